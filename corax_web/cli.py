@@ -22,9 +22,11 @@ COMMANDS = {
     "score": "Compute the referral metrics from a table.",
     "mrmc": "Compare modalities in a multi-reader study.",
     "bridge": "Feed a Gazepoint tracker's gaze to the open reading.",
-    "import": "Import a copy of REFLACX or EGD-CXR as a study.",
+    "import": "Import images, a manifest, REFLACX or EGD-CXR into a study.",
     "experiment": "Run the paper's experiment, or the one on real misses.",
     "clusters": "Find Tourassi's gaze clusters and their texture.",
+    "backup": "Save the database and the files, while the site runs or not.",
+    "restore": "Restore a backup into an empty installation.",
     "worker": "Run a background worker on its own.",
     "manage": "Run one of Django's management commands.",
 }

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Queue(StrEnum):
+    # A reader waits for these two.
     REFERRALS = "referrals"
     SPEECH = "speech"
-    IMAGES = "images"
+    # Imports, scoring new images, simulations and training.
+    BULK = "bulk"

@@ -10,11 +10,18 @@ import click
 
 from corax.errors import InputError
 from corax_web.runtime.environment import django_ready, own_database
+from referrals.queues import Queue
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @click.command()
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. With any other, set CORAX_PUBLIC_URL too.",
+)
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 @click.option(
     "--data-dir",
@@ -26,7 +33,14 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Add the sample study from this folder instead of downloading it.",
 )
-def command(port: int, data_dir: Path | None, sample_images: Path | None) -> None:
+@click.option(
+    "--workers/--no-workers",
+    default=True,
+    help="Without workers, run them elsewhere with `corax worker`.",
+)
+def command(
+    host: str, port: int, data_dir: Path | None, sample_images: Path | None, workers: bool
+) -> None:
     for name, folder in {"CORAX_DATA_DIR": data_dir, "CORAX_SAMPLE_IMAGES": sample_images}.items():
         if folder:
             os.environ[name] = str(folder.resolve())
@@ -36,21 +50,21 @@ def command(port: int, data_dir: Path | None, sample_images: Path | None) -> Non
             signal.signal(stop_signal, stop)
     with (
         suppress(KeyboardInterrupt),
-        listen(port) as listener,
+        listen(host, port) as listener,
         own_database() as database,
         django_ready(),
     ):
         from corax_web.runtime.server import serve
 
-        serve(listener, database, click.echo)
+        serve(listener, database, list(Queue) if workers else [], click.echo)
 
 
-def listen(port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(("127.0.0.1", port))
+        return socket.create_server((host, port))
     except OSError as error:
         cause = os.strerror(error.errno or 0)
-        raise InputError(f"port {port}: {cause}; choose another with --port") from error
+        raise InputError(f"{host}, port {port}: {cause}; see --host and --port") from error
 
 
 def stop(number: int, frame: FrameType | None) -> None:

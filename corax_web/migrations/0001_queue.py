@@ -12,7 +12,7 @@ def install_queue(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
         cursor.execute("SELECT to_regnamespace('pgmq') IS NULL")
         if cursor.fetchone() == (True,):
             cursor.execute(get_embedded_install_sql())
-        for queue in ("referrals", "speech", "images"):
+        for queue in ("referrals", "speech", "bulk"):
             cursor.execute("SELECT pgmq.create(%s)", [queue])
 
 

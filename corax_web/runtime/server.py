@@ -22,7 +22,12 @@ from referrals.services import health, starter_studies
 SITE_THREADS = 6
 
 
-def serve(listener: socket.socket, database: Sequence[Child], say: Callable[[str], None]) -> None:
+def serve(
+    listener: socket.socket,
+    database: Sequence[Child],
+    queues: Sequence[Queue],
+    say: Callable[[str], None],
+) -> None:
     """Run until interrupted."""
     call_command("migrate", verbosity=0, skip_checks=True)
     starter_studies.provide()
@@ -34,13 +39,13 @@ def serve(listener: socket.socket, database: Sequence[Child], say: Callable[[str
         ident="CoRaX",
     )
     with ExitStack() as stack:
-        workers = [stack.enter_context(worker(queue)) for queue in Queue]
+        workers = [stack.enter_context(worker(queue)) for queue in queues]
         threading.Thread(target=site.run, daemon=True).start()
         address = settings.PUBLIC_URL or "http://{}:{}".format(*listener.getsockname())
         if path := first_account_path():
             say(f"Create the first account with this one-time link:\n\n    {address}{path}\n")
         children = [*database, *workers]
-        watch(children, until=health.is_healthy)
+        watch(children, until=lambda: not queues or health.is_healthy())
         connection.close()
         say(f"CoRaX is ready at {address} with its data in {settings.DATA_DIR}. Ctrl-C stops it.")
         watch(children, until=lambda: False)

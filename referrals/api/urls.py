@@ -2,10 +2,13 @@ from rest_framework.routers import SimpleRouter
 
 from referrals.api import (
     adjudication,
+    audit,
     cases,
     dictations,
     exports,
     gaze,
+    health,
+    intake,
     labels,
     people,
     perception,
@@ -30,8 +33,11 @@ app_name = "api"
 urlpatterns = [
     *router.urls,
     *adjudication.router.urls,
+    *audit.router.urls,
     *exports.router.urls,
     *gaze.router.urls,
+    *health.router.urls,
+    *intake.router.urls,
     *perception.router.urls,
     *results.router.urls,
     *simulations.router.urls,

@@ -1,6 +1,7 @@
 import django.contrib.postgres.fields
 import django.core.validators
 import django.db.models.deletion
+import django.db.models.functions.datetime
 from django.conf import settings
 from django.db import migrations, models
 
@@ -347,7 +348,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("referrals", "referrals"),
                             ("speech", "speech"),
-                            ("images", "images"),
+                            ("bulk", "bulk"),
                         ],
                         max_length=16,
                     ),
@@ -417,7 +418,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("referrals", "referrals"),
                             ("speech", "speech"),
-                            ("images", "images"),
+                            ("bulk", "bulk"),
                         ],
                         max_length=16,
                     ),
@@ -996,7 +997,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("referrals", "referrals"),
                             ("speech", "speech"),
-                            ("images", "images"),
+                            ("bulk", "bulk"),
                         ],
                         max_length=16,
                     ),
@@ -1063,7 +1064,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("referrals", "referrals"),
                             ("speech", "speech"),
-                            ("images", "images"),
+                            ("bulk", "bulk"),
                         ],
                         max_length=16,
                     ),
@@ -1120,7 +1121,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("referrals", "referrals"),
                             ("speech", "speech"),
-                            ("images", "images"),
+                            ("bulk", "bulk"),
                         ],
                         max_length=16,
                     ),
@@ -1195,7 +1196,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("referrals", "referrals"),
                             ("speech", "speech"),
-                            ("images", "images"),
+                            ("bulk", "bulk"),
                         ],
                         max_length=16,
                     ),
@@ -1419,6 +1420,61 @@ class Migration(migrations.Migration):
                 related_name="cases",
                 to="referrals.study",
             ),
+        ),
+        migrations.CreateModel(
+            name="AuditEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(db_default=django.db.models.functions.datetime.Now())),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("sign-in", "Signed in"),
+                            ("view", "Viewed"),
+                            ("submit", "Submitted a report"),
+                            ("decision", "Decided on a referral"),
+                            ("adjudication", "Adjudicated"),
+                            ("export", "Exported"),
+                            ("role-change", "Changed a role"),
+                            ("erasure", "Erased"),
+                        ],
+                        max_length=32,
+                    ),
+                ),
+                (
+                    "details",
+                    models.JSONField(
+                        help_text="Ids and fixed words only, since a row cannot be erased."
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="audit_entries",
+                        to="referrals.study",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
         ),
         migrations.CreateModel(
             name="Amendment",

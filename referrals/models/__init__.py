@@ -1,5 +1,6 @@
 from referrals.models.adjudication import Adjudication, Vote
 from referrals.models.analysis import AnalysisRun, Decision, Referral
+from referrals.models.audit import AuditEntry
 from referrals.models.images import Case, Detection, Image, SampleImport, Scoring
 from referrals.models.jobs import Job
 from referrals.models.outcomes import Outcome
@@ -15,6 +16,7 @@ __all__ = [
     "Adjudication",
     "Amendment",
     "AnalysisRun",
+    "AuditEntry",
     "Case",
     "Decision",
     "Detection",

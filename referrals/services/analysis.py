@@ -28,9 +28,6 @@ RESULT_FIELDS = [
 
 
 def request(reading: Reading, report: Report, queue: Queue = Queue.REFERRALS) -> AnalysisRun:
-    # A case that is not scored yet goes to the worker that has the detector loaded.
-    if reading.study.detector and not reading.case.detection_id:
-        queue = Queue.IMAGES
     return jobs.enqueue(AnalysisRun(reading=reading, report=report), queue)
 
 

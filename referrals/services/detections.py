@@ -15,7 +15,7 @@ from referrals.queues import Queue
 from referrals.services import jobs
 from referrals.services.images import load_case
 
-# A reader whose case is not scored yet waits for one batch at most.
+# Other bulk work gets a turn between batches.
 BATCH_SIZE = 8
 
 
@@ -25,7 +25,7 @@ def request_scoring(study: Study) -> None:
         return
     # The lock keeps a queued job from starting before the caller's new cases can be seen.
     if not study.scorings.select_for_update().filter(state=Job.State.QUEUED).first():
-        jobs.enqueue(Scoring(study=study), Queue.IMAGES)
+        jobs.enqueue(Scoring(study=study), Queue.BULK)
 
 
 def score_next_batch(scoring: Scoring) -> jobs.Write:

@@ -42,5 +42,5 @@ def add_submitted(
         gaze.store(reading, uuid4(), recording)
     report = reports.store(reading, Report.Kind.INITIAL, draft, words)
     # On the bulk queue, so that no reader waits behind an import.
-    analysis.request(reading, report, Queue.IMAGES)
+    analysis.request(reading, report, Queue.BULK)
     return reading

@@ -86,7 +86,7 @@ def start(study: Study) -> None:
     if why_not := obstacle(study):
         raise ConflictError(why_not)
     if not standing(study).busy:
-        jobs.enqueue(PerceptionRun(study=study), Queue.IMAGES)
+        jobs.enqueue(PerceptionRun(study=study), Queue.BULK)
 
 
 def run_experiments(job: PerceptionRun) -> jobs.Write:
@@ -105,7 +105,7 @@ def run_experiments(job: PerceptionRun) -> jobs.Write:
         job.save(update_fields=["plan", "case", "places", "predictors"])
         run.save(update_fields=["measured", "fitted", "folds", "result", "predictors"])
         if run.result is None:
-            jobs.enqueue(PerceptionRun(study=run.study, run=run), Queue.IMAGES)
+            jobs.enqueue(PerceptionRun(study=run.study, run=run), Queue.BULK)
         else:
             # The textures that this run measured stay, for the next to reuse.
             spent = run.study.perception_runs.exclude(run=None)

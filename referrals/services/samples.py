@@ -71,7 +71,7 @@ def add_sample_study(manager: User | None = None) -> Study:
         for each in (study, *Study.objects.filter(starter=Study.Starter.COURSE)):
             people.add_member(each, manager, Role.MANAGER)
     if not study.sample_imports.exclude(state=Job.State.FAILED).exists():
-        jobs.enqueue(SampleImport(study=study), Queue.IMAGES)
+        jobs.enqueue(SampleImport(study=study), Queue.BULK)
     return study
 
 

@@ -64,7 +64,7 @@ def request(manager: User) -> Study:
     )
     people.add_member(study, manager, Role.MANAGER)
     simulated_readers.enrol(study)
-    jobs.enqueue(Simulation(study=study), Queue.IMAGES)
+    jobs.enqueue(Simulation(study=study), Queue.BULK)
     return study
 
 
@@ -155,4 +155,4 @@ def read_batch(simulation: Simulation) -> None:
 def go_on(simulation: Simulation) -> None:
     """Take the next step from the back of the queue, so that others' jobs get their turn."""
     simulation.study.simulations.all().delete()
-    jobs.enqueue(Simulation(study=simulation.study, source=simulation.source), Queue.IMAGES)
+    jobs.enqueue(Simulation(study=simulation.study, source=simulation.source), Queue.BULK)

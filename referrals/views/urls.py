@@ -1,5 +1,6 @@
 from referrals.views import (
     adjudication,
+    audit,
     cases,
     dashboard,
     exports,
@@ -17,6 +18,7 @@ from referrals.views import (
 
 urlpatterns = [
     *adjudication.urlpatterns,
+    *audit.urlpatterns,
     *cases.urlpatterns,
     *dashboard.urlpatterns,
     *exports.urlpatterns,

@@ -11,7 +11,7 @@ from referrals.services import jobs
 
 @pytest.fixture
 def job(study):
-    return jobs.enqueue(Scoring(study=study), Queue.IMAGES)
+    return jobs.enqueue(Scoring(study=study), Queue.BULK)
 
 
 def strand(job):

@@ -127,7 +127,7 @@ def test_nothing_simulated_enters_a_real_study(manager, sample):
     assert results() == before
     assert not Reading.objects.filter(study=study, case__study=sample).exists()
 
-    stray = jobs.enqueue(Simulation(study=sample), Queue.IMAGES)
+    stray = jobs.enqueue(Simulation(study=sample), Queue.BULK)
     work_through_jobs()
     stray.refresh_from_db()
     assert "marked as simulated" in stray.error

@@ -27,6 +27,7 @@ ARCHIVED: dict[type[Model], str] = {
     models.Vote: "adjudication__case__study",
 }
 LEFT_OUT = {
+    "auditentry": "It records what happened on this site, by its accounts.",
     "invitation": "It lets people in.",
     "outcome": "It is derived, and worked out again.",
     "lesson": "It is derived, and worked out again.",

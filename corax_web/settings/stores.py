@@ -1,0 +1,37 @@
+"""Where data is kept: the database, the queue and the files."""
+
+import os
+
+import dj_database_url
+import kombu
+
+from corax_web.settings.environment import DATA_DIR
+from referrals.queues import Queue
+
+DATABASE_URL = os.environ.get("DATABASE_URL") or "postgresql:///corax"
+DATABASES = {
+    "default": dj_database_url.parse(DATABASE_URL, conn_max_age=None, conn_health_checks=True)
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+CELERY_BROKER_URL = os.environ.get("CORAX_BROKER_URL")
+if not CELERY_BROKER_URL:
+    CELERY_BROKER_URL = "pgmq://database"
+    CELERY_BROKER_TRANSPORT = "corax_web.broker:Transport"
+    # A migration makes the queues. Declaring one again would wait for a worker's long poll.
+    CELERY_TASK_QUEUES = [kombu.Queue(queue.value, no_declare=True) for queue in Queue]
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "poll_interval_ms": 25,
+        "polling_interval": 0.01,
+        "visibility_timeout": 60,
+    }
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+
+# No URL serves this folder: files leave only through views that check access.
+MEDIA_ROOT = DATA_DIR / "files"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700

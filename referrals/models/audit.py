@@ -1,0 +1,31 @@
+from django.conf import settings
+from django.db import models
+from django.db.models.functions import Now
+
+from referrals.models.studies import Study
+
+
+class AuditEntry(models.Model):
+    """Who did what, and when. The database refuses to alter or delete a row."""
+
+    class Action(models.TextChoices):
+        SIGN_IN = "sign-in", "Signed in"
+        VIEW = "view", "Viewed"
+        SUBMIT = "submit", "Submitted a report"
+        DECISION = "decision", "Decided on a referral"
+        ADJUDICATION = "adjudication", "Adjudicated"
+        EXPORT = "export", "Exported"
+        ROLE_CHANGE = "role-change", "Changed a role"
+        ERASURE = "erasure", "Erased"
+
+    at = models.DateTimeField(db_default=Now())
+    action = models.CharField(max_length=32, choices=Action)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    study = models.ForeignKey(Study, models.PROTECT, null=True, related_name="audit_entries")
+    details = models.JSONField(help_text="Ids and fixed words only, since a row cannot be erased.")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.action} at {self.at}"
