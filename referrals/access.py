@@ -5,6 +5,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 
 from referrals.models import (
+    AuditEntry,
     Case,
     Dictation,
     Invitation,
@@ -30,6 +31,21 @@ def signed_in(request: HttpRequest) -> User:
 def require_study_creator(user: User) -> None:
     if not user.is_staff:
         raise PermissionDenied("Only staff may create studies.")
+
+
+def require_administrator(user: User) -> None:
+    if not user.is_superuser:
+        raise PermissionDenied("Only the site's administrators may do this.")
+
+
+def administered_accounts(user: User) -> QuerySet[User]:
+    require_administrator(user)
+    return User.objects.filter(stand_in=False).order_by("username")
+
+
+def site_audit(user: User) -> QuerySet[AuditEntry]:
+    require_administrator(user)
+    return AuditEntry.objects.all()
 
 
 def memberships(user: User) -> QuerySet[Membership]:
@@ -70,7 +86,7 @@ def managed_cases(user: User) -> QuerySet[Case]:
 
 
 def managed_members(user: User) -> QuerySet[Membership]:
-    return Membership.objects.filter(study__in=managed_studies(user))
+    return Membership.objects.filter(study__in=managed_studies(user), erased=False)
 
 
 def managed_invitations(user: User) -> QuerySet[Invitation]:

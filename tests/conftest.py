@@ -6,6 +6,7 @@ import dj_database_url
 import pytest
 from click.testing import CliRunner
 from django.conf import settings
+from django.db.backends.postgresql.operations import DatabaseOperations
 
 from corax_web.cli import main
 from corax_web.runtime.postgres import embedded_database
@@ -34,7 +35,20 @@ def postgres():
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings(postgres):
+def flush_past_triggers():
+    """Transactional tests end with TRUNCATE, which the audit trail and the accounts refuse."""
+    flush = DatabaseOperations.execute_sql_flush
+
+    def without_triggers(operations, statements):
+        flush(operations, ["SET LOCAL session_replication_role = replica", *statements])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(DatabaseOperations, "execute_sql_flush", without_triggers)
+        yield
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(postgres, flush_past_triggers):
     address = dj_database_url.parse(postgres)
     settings.DATABASES["default"].update({key: address[key] for key in ("HOST", "PORT", "USER")})
 

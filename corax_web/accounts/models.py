@@ -3,7 +3,14 @@ from django.db import models
 
 
 class User(AbstractUser):
-    """Staff may create studies. Every other right comes from a role in a study."""
+    """Staff may create studies, and superusers administer accounts.
+
+    Every other right comes from a role in a study. The database refuses to delete an account.
+    """
+
+    stand_in = models.BooleanField(
+        default=False, help_text="It stands for an imported, simulated or erased reader."
+    )
 
 
 class Token(models.Model):
@@ -14,5 +21,35 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    class Meta:
+        ordering = ["pk"]
+
     def __str__(self) -> str:
         return self.name
+
+
+class Identity(models.Model):
+    """Who someone is at an OpenID Connect provider."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.TextField()
+    subject = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_an_identity"),
+            models.UniqueConstraint(fields=["issuer", "user"], name="one_identity_an_account"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Identity {self.pk}"
+
+
+class ResetRequest(models.Model):
+    """A recent request for a reset link, counted whether or not an account has the address."""
+
+    address_digest = models.CharField(max_length=64)
+    at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Reset request at {self.at}"

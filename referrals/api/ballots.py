@@ -19,7 +19,7 @@ from referrals.api.base import ViewSet, pixels_response, validated
 from referrals.models import Case, Study
 from referrals.models.references import BOXES_HELP
 from referrals.models.studies import MAX_FINDINGS
-from referrals.services import panel, voting
+from referrals.services import audit, panel, voting
 
 
 class ChoiceSerializer(serializers.Serializer[Any]):
@@ -84,4 +84,6 @@ class BallotViewSet(ViewSet[Case]):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @action(["get"], detail=True)
     def pixels(self, request: Request, pk: str) -> FileResponse:
-        return pixels_response(self.get_object().image)
+        case = self.get_object()
+        audit.viewed(self.user.pk, case, "image")
+        return pixels_response(case.image)

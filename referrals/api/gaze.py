@@ -21,9 +21,10 @@ from corax.gaze.recording import MAX_MAGNITUDE, Recording, Source
 from corax.gaze.screen import Screen
 from corax.reports.labeler import MAX_REPORT_CHARS
 from referrals import access
-from referrals.api.base import ViewSet, pixels_response, validated
+from referrals.api.base import ViewSet, validated
 from referrals.api.dictations import A_YEAR_MS
 from referrals.api.readings import GazeSerializer
+from referrals.api.shown import ShownReadingViewSet
 from referrals.models import Case, Reading
 from referrals.services import replay, tracking
 
@@ -161,26 +162,19 @@ class PastReadingViewSet(ViewSet[Case]):
         return Response({"id": reading.pk}, status.HTTP_201_CREATED)
 
 
-class ReplayViewSet(ViewSet[Reading]):
-    queryset = Reading.objects.none()
-
+class ReplayViewSet(ShownReadingViewSet):
     def get_queryset(self) -> QuerySet[Reading]:
         return access.replayable_readings(self.user).select_related("case__image")
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def retrieve(self, request: Request, pk: str) -> Response:
         """A submitted reading's gaze, words, findings and coverage, by the reading's id."""
-        return Response(replay.replay(self.get_object()))
-
-    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
-    @action(["get"], detail=True)
-    def pixels(self, request: Request, pk: str) -> FileResponse:
-        return pixels_response(self.get_object().case.image)
+        return Response(replay.replay(self.shown("replay")))
 
     @extend_schema(responses={(200, "audio/wav"): OpenApiTypes.BINARY})
     @action(["get"], detail=True, url_path=r"takes/(?P<take>\d{1,18})")
     def take(self, request: Request, pk: str, take: str) -> FileResponse:
-        dictation = get_object_or_404(self.get_object().dictations, pk=take)
+        dictation = get_object_or_404(self.shown("dictation").dictations, pk=take)
         return FileResponse(dictation.audio.open("rb"), content_type="audio/wav")
 
 

@@ -15,8 +15,8 @@ class MemberSerializer(serializers.ModelSerializer[Membership]):
 
     class Meta:
         model = Membership
-        fields = ["id", "username", "pseudonym", "role", "experience", "active", "consented_at"]
-        read_only_fields = ["consented_at"]
+        read_only_fields = ["consented_at", "erased"]
+        fields = ["id", "username", "pseudonym", "role", "experience", "active", *read_only_fields]
 
 
 class InvitationSerializer(serializers.ModelSerializer[Invitation]):

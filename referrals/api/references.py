@@ -19,7 +19,7 @@ from referrals import access
 from referrals.api.ballots import ChoicesSerializer, choices_in
 from referrals.api.base import ViewSet, validated
 from referrals.models import Adjudication, Case, ReferenceStandard, Study, Vote
-from referrals.services import agreement, panel, questions, reference_edits, references
+from referrals.services import agreement, audit, panel, questions, reference_edits, references
 
 
 class VersionSerializer(serializers.ModelSerializer[ReferenceStandard]):
@@ -112,6 +112,7 @@ class ReferenceViewSet(ViewSet[Study]):
         asked = query.validated_data
         shown = get_object_or_404(study.references, **asked) if asked else references.newest(study)
         name = f"reference-{shown.version if shown else 'template'}.csv"
+        audit.record(audit.Action.EXPORT, self.user.pk, study.pk, file=name)
         return HttpResponse(
             csv_bytes(reference_edits.table_rows(study, shown)),
             content_type="text/csv; charset=utf-8",

@@ -2,7 +2,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import FileResponse, HttpResponse
+from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -13,11 +13,12 @@ from rest_framework.routers import SimpleRouter
 
 from corax.evaluation.spreadsheets import csv_bytes
 from referrals import access
-from referrals.api.base import ViewSet, pixels_response, validated
+from referrals.api.base import ViewSet, validated
 from referrals.api.readings import ReadingSerializer
+from referrals.api.shown import ShownReadingViewSet
 from referrals.models import Case, Membership, Reading, Study
 from referrals.models.studies import MAX_TEXT_CHARS
-from referrals.services import courses, grades, lessons
+from referrals.services import audit, courses, grades, lessons
 
 as_object = extend_schema(responses=OpenApiTypes.OBJECT)
 
@@ -26,22 +27,15 @@ class NotesSerializer(serializers.Serializer[Any]):
     notes = serializers.CharField(allow_blank=True, max_length=MAX_TEXT_CHARS)
 
 
-class LessonViewSet(ViewSet[Reading]):
+class LessonViewSet(ShownReadingViewSet):
     """A course's finished readings, by their ids. An exam's open when it closes."""
-
-    queryset = Reading.objects.none()
 
     def get_queryset(self) -> QuerySet[Reading]:
         return access.lessons(self.user).select_related("study", "case__image")
 
     @as_object
     def retrieve(self, request: Request, pk: str) -> Response:
-        return Response(lessons.lesson(self.get_object()))
-
-    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
-    @action(["get"], detail=True)
-    def pixels(self, request: Request, pk: str) -> FileResponse:
-        return pixels_response(self.get_object().case.image)
+        return Response(lessons.lesson(self.shown("lesson")))
 
 
 class LearnerViewSet(ViewSet[Membership]):
@@ -54,7 +48,9 @@ class LearnerViewSet(ViewSet[Membership]):
     @action(["get"], detail=True)
     def learning(self, request: Request, pk: str) -> Response:
         """One learner's record. A lesson gives the id of its `member`."""
-        return Response(asdict(grades.of_learner(self.get_object())))
+        member = self.get_object()
+        audit.viewed_record(self.user.pk, member)
+        return Response(asdict(grades.of_learner(member)))
 
 
 class ClassViewSet(ViewSet[Study]):
@@ -72,7 +68,9 @@ class ClassViewSet(ViewSet[Study]):
     @action(["get"], detail=True)
     def grades(self, request: Request, pk: str) -> HttpResponse:
         headers = {"Content-Disposition": 'attachment; filename="grades.csv"'}
-        table = csv_bytes(grades.table(self.get_object()))
+        course = self.get_object()
+        table = csv_bytes(grades.table(course))
+        audit.record(audit.Action.EXPORT, self.user.pk, course.pk, file="grades.csv")
         return HttpResponse(table, content_type="text/csv", headers=headers)
 
 

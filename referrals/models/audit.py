@@ -14,18 +14,24 @@ class AuditEntry(models.Model):
         SUBMIT = "submit", "Submitted a report"
         DECISION = "decision", "Decided on a referral"
         ADJUDICATION = "adjudication", "Adjudicated"
+        REFERENCE = "reference", "Published a reference"
         EXPORT = "export", "Exported"
         ROLE_CHANGE = "role-change", "Changed a role"
+        INVITATION = "invitation", "Made an invitation"
+        ACCOUNT = "account", "Changed an account"
         ERASURE = "erasure", "Erased"
 
     at = models.DateTimeField(db_default=Now())
     action = models.CharField(max_length=32, choices=Action)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
-    study = models.ForeignKey(Study, models.PROTECT, null=True, related_name="audit_entries")
+    study = models.ForeignKey(
+        Study, models.PROTECT, null=True, db_index=False, related_name="audit_entries"
+    )
     details = models.JSONField(help_text="Ids and fixed words only, since a row cannot be erased.")
 
     class Meta:
         ordering = ["-pk"]
+        indexes = [models.Index(fields=["study", "id"], name="trail_of_a_study")]
 
     def __str__(self) -> str:
         return f"{self.action} at {self.at}"

@@ -26,6 +26,9 @@ class Membership(models.Model):
     role = models.CharField(max_length=16, choices=Role)
     experience = models.CharField(max_length=16, choices=Experience, blank=True)
     active = models.BooleanField(default=True, help_text="Someone who is removed keeps their work.")
+    erased = models.BooleanField(
+        default=False, help_text="Only their number and slot are left, so that nobody gets those."
+    )
     consented_at = models.DateTimeField(null=True)
     slot = models.PositiveIntegerField(
         null=True, help_text="Their turn among those who began reading: see services.allocation."

@@ -1,6 +1,6 @@
-"""The audit trail."""
+"""Adding to the audit trail."""
 
-from referrals.models import AuditEntry
+from referrals.models import AuditEntry, Case, Membership
 
 Action = AuditEntry.Action
 
@@ -8,3 +8,12 @@ Action = AuditEntry.Action
 def record(action: Action, user_id: int | None, study_id: int | None, **details: object) -> None:
     """Call it in the transaction of what it records. A command at the server has no user."""
     AuditEntry.objects.create(action=action, user_id=user_id, study_id=study_id, details=details)
+
+
+def viewed(user_id: int, case: Case, shown: str, **details: object) -> None:
+    """Call it before anything of the case is sent."""
+    record(Action.VIEW, user_id, case.study_id, shown=shown, case=case.pk, **details)
+
+
+def viewed_record(user_id: int, learner: Membership) -> None:
+    record(Action.VIEW, user_id, learner.study_id, shown="learning record", member=learner.pk)

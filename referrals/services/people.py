@@ -12,7 +12,7 @@ from corax.errors import InputError
 from referrals.errors import ConflictError
 from referrals.keys import digest_of
 from referrals.models import Invitation, Membership, Role, Study
-from referrals.services import studies
+from referrals.services import audit, studies
 from referrals.users import User
 
 DEFAULT_INVITATION_DAYS = 7
@@ -26,29 +26,46 @@ def add_member(study: Study, user: User, role: Role, experience: str = "") -> Me
     studies.lock(study)
     number = study.memberships.aggregate(last=Max("number", default=0))["last"] + 1
     defaults = {"role": role, "experience": experience, "number": number}
-    return study.memberships.get_or_create(user=user, defaults=defaults)[0]
+    member, joined = study.memberships.get_or_create(user=user, defaults=defaults)
+    if joined and not user.stand_in:
+        audit.record(audit.Action.ROLE_CHANGE, user.pk, study.pk, member=member.pk, joined=role)
+    return member
 
 
 def add_stand_in(study: Study, name: str, experience: str = "") -> Membership:
     """A reader who cannot sign in: one of an imported data set, or a simulated one."""
-    username = f"{name[:100]} (study {study.pk})"
-    user = User.objects.filter(username=username, is_active=False).first()
-    user = user or User.objects.create_user(username, is_active=False)
-    return add_member(study, user, Role.READER, experience)
+    return add_member(study, stand_in(f"{name[:100]} (study {study.pk})"), Role.READER, experience)
+
+
+def stand_in(username: str) -> User:
+    known = User.objects.filter(username=username, stand_in=True).first()
+    return known or User.objects.create_user(username, is_active=False, stand_in=True)
 
 
 @transaction.atomic
 def change_member(member: Membership, author: User, **values: Any) -> None:
     """Set a member's `role`, `experience` or whether they are `active`."""
-    studies.lock(member.study)
+    lock_as_manager(member.study, author)
+    member.refresh_from_db()
     changed = {name: value for name, value in values.items() if value != getattr(member, name)}
-    if member.user == author and changed.keys() - {"experience"}:
+    rights = {name: value for name, value in changed.items() if name != "experience"}
+    if member.erased:
+        raise ConflictError(f"{member} has been erased.")
+    if rights and member.user == author:
         raise InputError("Another manager must change your role.")
-    if not member.study.memberships.filter(user=author, role=Role.MANAGER, active=True).exists():
-        raise ConflictError("You no longer manage this study.")
     for name, value in changed.items():
         setattr(member, name, value)
     member.save(update_fields=list(changed))
+    if rights:
+        change = {"member": member.pk, **rights}
+        audit.record(audit.Action.ROLE_CHANGE, author.pk, member.study_id, **change)
+
+
+def lock_as_manager(study: Study, user: User) -> None:
+    """Of two managers who remove each other at once, only the first succeeds."""
+    studies.lock(study)
+    if not study.memberships.filter(user=user, role=Role.MANAGER, active=True).exists():
+        raise ConflictError("You no longer manage this study.")
 
 
 def consent(member: Membership) -> None:
@@ -56,13 +73,18 @@ def consent(member: Membership) -> None:
     member.save(update_fields=["consented_at"])
 
 
-def invite(study: Study, days: int = DEFAULT_INVITATION_DAYS, **terms: Any) -> str:
+@transaction.atomic
+def invite(
+    study: Study, author: User | None = None, days: int = DEFAULT_INVITATION_DAYS, **terms: Any
+) -> str:
     """The key of a new invitation, which cannot be shown again."""
     if study.simulated:
         raise ConflictError("Real people do not join a simulated study.")
     key = secrets.token_urlsafe(24)
     expires_at = timezone.now() + timedelta(days=days)
-    study.invitations.create(digest=digest_of(key), expires_at=expires_at, **terms)
+    made = study.invitations.create(digest=digest_of(key), expires_at=expires_at, **terms)
+    by = author.pk if author else None
+    audit.record(audit.Action.INVITATION, by, study.pk, role=made.role, places=made.places)
     return key
 
 

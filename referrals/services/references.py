@@ -8,7 +8,8 @@ from django.db import connection, transaction
 
 from referrals.errors import ConflictError
 from referrals.models import AnalysisRun, Job, Reading, ReferenceFinding, ReferenceStandard, Study
-from referrals.services import outcomes, studies
+from referrals.services import audit, outcomes, studies
+from referrals.users import User
 
 CHUNK = 1000
 # In SQL, so that a small change to a large study does not carry every row through Python.
@@ -56,7 +57,9 @@ def truths_of(
 
 
 @transaction.atomic
-def publish(study: Study, truths: Iterable[Truth], provenance: str) -> ReferenceStandard:
+def publish(
+    study: Study, truths: Iterable[Truth], provenance: str, author: User | None = None
+) -> ReferenceStandard:
     """Make a new version: the newest one with `truths` laid over it. The dashboard follows."""
     studies.lock(study)
     if study.sample_imports.filter(state__in=Job.UNFINISHED).exists():
@@ -67,6 +70,7 @@ def publish(study: Study, truths: Iterable[Truth], provenance: str) -> Reference
     reference = study.references.create(version=version, provenance=provenance)
     store(reference, previous, changed)
     rescore({truth.case_id for truth in changed})
+    audit.record(audit.Action.REFERENCE, author.pk if author else None, study.pk, version=version)
     return reference
 
 

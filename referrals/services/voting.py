@@ -11,7 +11,7 @@ from corax.errors import InputError, naming
 from corax.regions import Box
 from referrals.errors import ConflictError
 from referrals.models import Adjudication, Case, Reading, Study, Vote
-from referrals.services import studies
+from referrals.services import audit, studies
 from referrals.users import User
 
 
@@ -65,9 +65,13 @@ def cast(case: Case, adjudicator: User, choices: Sequence[Choice]) -> None:
     check(case, choices, asked)
     for choice in choices:
         given = {"answer": choice.answer, "boxes": [list(box) for box in choice.boxes]}
-        vote, _ = asked[choice.finding].votes.get_or_create(adjudicator=adjudicator, defaults=given)
+        votes = asked[choice.finding].votes
+        vote, is_new = votes.get_or_create(adjudicator=adjudicator, defaults=given)
         if given != {"answer": vote.answer, "boxes": vote.boxes}:
             raise ConflictError(f"You have voted otherwise on {choice.finding}. Votes are final.")
+        if is_new:
+            cast_on = {"case": case.pk, "vote": vote.pk}
+            audit.record(audit.Action.ADJUDICATION, adjudicator.pk, case.study_id, **cast_on)
     settle(case.study, case.adjudications.all())
 
 

@@ -45,7 +45,8 @@ def members(request: HttpRequest, pk: int) -> HttpResponse:
     study, form, link = managed_study(request, pk), InvitationForm(request.POST or None), None
     if form.is_valid():
         with refusal_as_message(request):
-            link = public_url(request, "join", people.invite(study, **form.cleaned_data))
+            key = people.invite(study, signed_in(request), **form.cleaned_data)
+            link = public_url(request, "join", key)
     context = {
         "study": study,
         "form": InvitationForm() if link else form,

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from referrals import access
 from referrals.access import signed_in
 from referrals.models import Case, Study
-from referrals.services import courses, grades, protocol
+from referrals.services import audit, courses, grades, protocol
 from referrals.views.base import refusal_as_message
 
 
@@ -51,7 +51,9 @@ def lesson(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def learning(request: HttpRequest, pk: int) -> HttpResponse:
-    member = get_object_or_404(access.learners(signed_in(request)), pk=pk)
+    user = signed_in(request)
+    member = get_object_or_404(access.learners(user), pk=pk)
+    audit.viewed_record(user.pk, member)
     context = {"member": member, "study": member.study, "learning": grades.of_learner(member)}
     return render(request, "teaching/learning.html", context)
 
