@@ -1,12 +1,14 @@
 """Labelling a report with the 14 CheXpert findings."""
 
 import hashlib
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from corax.errors import InputError, naming
 from corax.findings import Label
-from corax.reports.mentions import LabelledReport
+from corax.reports.mentions import LabelledReport, Mention
+from corax.reports.rules.invisible import INVISIBLE, visible
 from corax.reports.rules.layout import sentences
 from corax.reports.rules.lexicon import Lexicon
 from corax.reports.rules.statements import Statements
@@ -31,13 +33,23 @@ class Labeler:
     def label(self, text: str) -> LabelledReport:
         """Where mentions disagree, positive outranks uncertain, and uncertain negative."""
         check_length(text)
-        statements = Statements(text, self.lexicon)
-        for sentence in sentences(text, self.lexicon.scan(text)):
-            statements.read(sentence)
-        mentions = statements.mentions()
+        if not INVISIBLE.search(text):
+            mentions = self._mentions(text)
+        else:
+            shown, places = visible(text, self.lexicon.known)
+            mentions = [
+                replace(mention, start=places[mention.start], end=places[mention.end - 1] + 1)
+                for mention in self._mentions(shown)
+            ]
         by_strength = sorted(mentions, key=lambda mention: STRENGTH[mention.label])
         labels = {mention.finding: mention.label for mention in by_strength}
         return LabelledReport(labels, tuple(mentions))
+
+    def _mentions(self, text: str) -> list[Mention]:
+        statements = Statements(text, self.lexicon)
+        for sentence in sentences(text, self.lexicon.scan(text)):
+            statements.read(sentence)
+        return statements.mentions()
 
 
 def check_length(text: str) -> None:

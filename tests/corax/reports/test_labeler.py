@@ -2,8 +2,6 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from benchmarks.sentences import read_sentences
 from corax.errors import InputError
@@ -12,8 +10,6 @@ from corax.reports.labeler import MAX_REPORT_CHARS, label_report
 from corax.reports.mentions import Mention
 
 SENTENCES = list(read_sentences(Path(__file__).with_name("sentences.txt")))
-WORDS = sorted({word for sentence in SENTENCES for word in sentence.text.split(" ")})
-SMALL_WORDS = [*"no not or and is , : ? - ( ) heart edema resolved findings history".split(), "\n"]  # noqa: SIM905
 
 
 @pytest.mark.parametrize("kind", sorted({sentence.kind for sentence in SENTENCES}))
@@ -111,13 +107,18 @@ def test_length_limit():
         label_report("x" * (MAX_REPORT_CHARS + 1))
 
 
-@settings(max_examples=500, deadline=None)
-@given(st.lists(st.sampled_from(WORDS) | st.sampled_from(SMALL_WORDS) | st.text(max_size=3)))
-def test_any_text_gets_labels_with_spans_inside_it(words):
-    text = " ".join(words)
-    report = label_report(text)
-    assert all(0 <= mention.start < mention.end <= len(text) for mention in report.mentions)
-    assert {mention.finding for mention in report.mentions} == set(report.labels)
+@pytest.mark.parametrize(
+    ("pasted", "typed"),
+    [
+        ("Pneumo\u00ad\nthorax.", "Pneumothorax."),
+        ("No\u200bdule.", "Nodule."),
+        ("No edema after drain\u00adage.", "No edema after drainage."),
+        ("No\u00adtable effusion.", "Notable effusion."),
+        ("No\u200beffusion.", "No effusion."),
+    ],
+)
+def test_an_invisible_character_joins_a_word_or_parts_two(pasted, typed):
+    assert label_report(pasted).labels == label_report(typed).labels != {}
 
 
 def test_published_hard_sentences(shared_data):

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from corax.reports.dictation import punctuate
 from corax.reports.words import Word, spoken_interval, time_text, transcript
+from tests.properties import seeded
 
 SAID = "The heart is enlarged. No new motor ax. There is a small left plural effusion."
 
@@ -52,6 +53,7 @@ def test_a_repeated_sentence_keeps_each_of_its_times():
     assert [span.start_ms for span in spans] == list(range(0, 6_000_000, 1000))
 
 
+@seeded
 @given(st.lists(st.sampled_from("abc")), st.lists(st.sampled_from(["a", "b", "ab", "d"])))
 def test_spans_are_in_order_and_unedited_text_keeps_every_time(said, typed):
     words = dictate(" ".join(said))
