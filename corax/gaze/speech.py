@@ -15,13 +15,17 @@ MAX_REACH_CHARS = 60
 
 
 def spoken_times(
-    mentions: Iterable[Mention], words: Sequence[Word], text: str
+    mentions: Iterable[Mention], words: Sequence[Word], text: str, *, denials: bool = False
 ) -> dict[Finding, list[Interval]]:
-    """The times of the dictated sentences that report each finding, in reading order."""
+    """The times of the dictated sentences that report each finding, in reading order.
+
+    With `denials`, also of those that deny it: a referral goes back to where it was dismissed.
+    """
     spans = time_text(words, text)
     times: dict[Finding, list[Interval]] = defaultdict(list)
     for mention in mentions:
-        if not (mention.label.is_reported and spoken_interval(spans, mention.start, mention.end)):
+        counts = denials or mention.label.is_reported
+        if not (counts and spoken_interval(spans, mention.start, mention.end)):
             continue
         before = text[max(0, mention.start - MAX_REACH_CHARS) : mention.start]
         after = text[mention.end : mention.end + MAX_REACH_CHARS]

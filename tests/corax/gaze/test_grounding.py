@@ -132,3 +132,5 @@ def test_a_finding_is_timed_by_the_sentence_that_reports_it():
         Finding.LUNG_LESION: [(2000, 8900)],
         Finding.PLEURAL_EFFUSION: [(9000, 11_900)],
     }
+    with_denials = spoken_times(label_report(text).mentions, words, text, denials=True)
+    assert with_denials[Finding.PNEUMOTHORAX] == [(0, 1900)]
