@@ -2,8 +2,6 @@
 
 import io
 import math
-import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -123,7 +121,8 @@ class Recording:
                     source = Source(str(arrays["source"]))
                     ready_made = Fixations(*arrays["ready_made"].T)
                     return cls(source, arrays["samples"], arrays["viewport"], ready_made)
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        except Exception as error:
+            # NumPy parses an array's header as Python, and so raises errors of every type.
             raise InputError("this is not a CoRaX gaze recording, or it is damaged") from error
         raise InputError("this gaze recording was saved by a newer CoRaX; upgrade to open it")
 

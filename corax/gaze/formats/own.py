@@ -3,6 +3,7 @@
 import numpy as np
 
 from corax.errors import InputError
+from corax.gaze.fixations import Floats
 from corax.gaze.formats.columns import Sheet
 from corax.gaze.formats.export import Export
 from corax.tables import plain
@@ -10,6 +11,8 @@ from corax.tables import plain
 FORMAT = "corax"
 # Rounding, or a tracker that counts the last sample's length, lets neighbours overlap this much.
 MAX_OVERLAP_MS = 20.0
+# Fractions of the screen pass 1 where the gaze leaves it.
+LARGEST_FRACTION = 2
 
 
 def read(sheet: Sheet) -> Export | None:
@@ -26,6 +29,7 @@ def read(sheet: Sheet) -> Export | None:
     else:
         _check_for_missing_columns(sheet)
         return None
+    _check_for_fractions(rows[:, -2:])
     # Rows in any order are fine. Two readings in one file are not, and show as shared times.
     order = np.argsort(start, kind="stable")
     earlier, later = order[:-1], order[1:]
@@ -38,6 +42,17 @@ def read(sheet: Sheet) -> Export | None:
             f"lines {first:.0f} and {second:.0f} cover the same time; keep one reading in a file"
         )
     return Export(FORMAT, rows)
+
+
+def _check_for_fractions(points: Floats) -> None:
+    """Whole numbers near zero say nothing: trackers write 0 or -1 for a lost sample."""
+    in_pixels = (np.abs(points) > LARGEST_FRACTION).any(axis=1)
+    in_fractions = ~in_pixels & (points % 1 > 0).any(axis=1)
+    if in_fractions.sum() > in_pixels.sum():
+        raise InputError(
+            "x_px and y_px hold fractions from 0 to 1, not pixels; "
+            "multiply them by the width and the height"
+        )
 
 
 def _check_for_missing_columns(sheet: Sheet) -> None:

@@ -305,6 +305,8 @@ def test_rows_of_our_own_csv_may_come_in_any_order():
         ("t_ms,x_px,y_px\n0,1,1\n0.017,1,1\n0.033,1,1", "check their unit"),
         ("t_ms,x_px,y_px\n0,1,1\n10,1,1\n0,5,5\n10,5,5", "lines 2 and 4 cover the same time"),
         ("t_ms;x_px;y_px\n983;1;1\n1.000;1;1", "thousands"),
+        ("t_ms,x_px,y_px\n0,0.4,0.5\n10,0,0\n20,1.02,0.5", "fractions from 0 to 1"),
+        ("start_ms,end_ms,x_px,y_px\n0,200,0.4,0.5", "fractions from 0 to 1"),
         ("t_ms,x_px,y_px\n0,1e200,1", "far too large"),
         ("start_ms,end_ms,x_px,y_px\n300,200,1,1", "line 2 ends before"),
         ("Recording\tTOI\tInterval\n1\t2\t3", "Metrics export"),

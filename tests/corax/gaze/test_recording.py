@@ -1,4 +1,5 @@
 import io
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -114,6 +115,22 @@ def test_other_bytes_are_refused():
         Recording.from_bytes(newer.getvalue())
     with pytest.raises(InputError, match="damaged"):
         Recording.from_bytes(newer.getvalue()[:40])
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        b"{'descr': (",
+        b"{'descr': ',', 'fortran_order': False, 'shape': ()}",
+        b"{'descr': '<i8', 'fortran_order': False, 'shape': (999999999999999,)}",
+    ],
+)
+def test_an_array_with_a_damaged_header_is_refused(header):
+    array = b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header
+    with ZipFile(file := io.BytesIO(), "w") as arrays:
+        arrays.writestr("version.npy", array)
+    with pytest.raises(InputError, match="damaged"):
+        Recording.from_bytes(file.getvalue())
 
 
 @pytest.mark.parametrize(
