@@ -23,6 +23,7 @@ COMMANDS = {
     "mrmc": "Compare modalities in a multi-reader study.",
     "bridge": "Feed a Gazepoint tracker's gaze to the open reading.",
     "import": "Import images, a manifest, REFLACX or EGD-CXR into a study.",
+    "export": "Save a study's tables, DICOM reports or archive.",
     "experiment": "Run the paper's experiment, or the one on real misses.",
     "clusters": "Find Tourassi's gaze clusters and their texture.",
     "backup": "Save the database and the files, while the site runs or not.",

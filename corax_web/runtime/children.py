@@ -7,9 +7,9 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from corax.errors import InputError
 
@@ -24,24 +24,31 @@ class StartError(InputError):
     """A part of the product cannot run. The message says what to do."""
 
 
+class Process(Protocol):
+    def poll(self) -> int | None: ...
+    def send_signal(self, number: int, /) -> None: ...
+    def wait(self, timeout: float | None = None) -> object: ...
+
+
+def program(
+    name: str, command: Sequence[str], stop_signal: signal.Signals, **popen_options: Any
+) -> "Child":
+    if sys.platform == "linux":
+        prctl = ctypes.CDLL(None).prctl
+        popen_options["preexec_fn"] = partial(prctl, PR_SET_PDEATHSIG, int(stop_signal))
+    # A session of its own keeps Ctrl-C from reaching it, so that the parent sets the order.
+    spawn = partial(
+        subprocess.Popen, command, stdin=subprocess.DEVNULL, start_new_session=True, **popen_options
+    )
+    return Child(name, spawn, stop_signal)
+
+
 class Child:
     def __init__(
-        self, name: str, command: Sequence[str], stop_signal: signal.Signals, **popen_options: Any
+        self, name: str, spawn: Callable[[], Process], stop_signal: signal.Signals
     ) -> None:
-        self.name = name
-        self.stop_signal = stop_signal
+        self.name, self.spawn, self.stop_signal = name, spawn, stop_signal
         self.restarts: deque[float] = deque(maxlen=MAX_RESTARTS_A_MINUTE)
-        if sys.platform == "linux":
-            prctl = ctypes.CDLL(None).prctl
-            popen_options["preexec_fn"] = partial(prctl, PR_SET_PDEATHSIG, int(stop_signal))
-        # A session of its own keeps Ctrl-C from reaching it, so that the parent sets the order.
-        self.spawn = partial(
-            subprocess.Popen,
-            command,
-            stdin=subprocess.DEVNULL,
-            start_new_session=True,
-            **popen_options,
-        )
 
     def __enter__(self) -> Self:
         self.process = self.spawn()
@@ -52,7 +59,7 @@ class Child:
         try:
             self.process.wait(STOP_TIMEOUT_S)
         except subprocess.TimeoutExpired:
-            self.process.kill()
+            self.process.send_signal(signal.SIGKILL)
             self.process.wait()
 
     def keep_alive(self) -> None:

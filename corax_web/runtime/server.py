@@ -1,20 +1,24 @@
-"""The site, served in this process, beside its workers. Import it once Django is set up."""
+"""The site's processes and its workers, under one supervisor. Import it once Django is set up."""
 
+import gc
 import signal
 import socket
 import sys
-import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 
 from django.conf import settings
-from django.core.management import call_command
 from django.db import connection
+from django.urls import get_resolver
 from waitress.server import create_server
 
 from corax_web.accounts.first_account import first_account_path
-from corax_web.runtime.children import Child
+from corax_web.logs import capture_strays
+from corax_web.runtime.children import Child, program
+from corax_web.runtime.forks import Fork, aside
+from corax_web.runtime.schema import migrate
 from corax_web.wsgi import application
 from referrals.queues import Queue
 from referrals.services import health, starter_studies
@@ -29,37 +33,57 @@ def serve(
     say: Callable[[str], None],
 ) -> None:
     """Run until interrupted."""
-    call_command("migrate", verbosity=0, skip_checks=True)
-    starter_studies.provide()
-    site = create_server(
-        application,
-        sockets=[listener],
-        threads=SITE_THREADS,
-        max_request_body_size=settings.MAX_REQUEST_BYTES,
-        ident="CoRaX",
-    )
+    capture_strays()
+    with aside() as other_process:
+        prepared = other_process.submit(prepare_database)
+        # Every view is imported once, here, and shared by the site's processes.
+        get_resolver().check()
+        prepared.result()
+    # The collector writes to what it visits, which would copy the shared pages.
+    gc.freeze()
+    children = [*(site(listener) for _ in range(settings.SITE_PROCESSES)), *map(worker, queues)]
     with ExitStack() as stack:
-        workers = [stack.enter_context(worker(queue)) for queue in queues]
-        threading.Thread(target=site.run, daemon=True).start()
+        for child in children:
+            stack.enter_context(child)
         address = settings.PUBLIC_URL or "http://{}:{}".format(*listener.getsockname())
         if path := first_account_path():
             say(f"Create the first account with this one-time link:\n\n    {address}{path}\n")
-        children = [*database, *workers]
+        children += database
         watch(children, until=lambda: not queues or health.is_healthy())
         connection.close()
         say(f"CoRaX is ready at {address} with its data in {settings.DATA_DIR}. Ctrl-C stops it.")
         watch(children, until=lambda: False)
 
 
+def prepare_database() -> None:
+    migrate()
+    starter_studies.provide()
+
+
+def site(listener: socket.socket) -> Child:
+    def answer_requests() -> None:
+        create_server(
+            application,
+            sockets=[listener],
+            threads=SITE_THREADS,
+            max_request_body_size=settings.MAX_REQUEST_BYTES,
+            ident="CoRaX",
+            # The settings decide whether to believe a proxy.
+            clear_untrusted_proxy_headers=False,
+        ).run()
+
+    return Child("A process of the site", partial(Fork, answer_requests), signal.SIGKILL)
+
+
 def worker(queue: Queue) -> Child:
     # -P keeps the working folder from shadowing the installed package.
     command = [sys.executable, "-P", "-m", "corax_web", "worker", "--queue", queue]
     # A job is written whole or not at all, so there is nothing to wait for.
-    return Child(f"The {queue} worker", command, signal.SIGKILL)
+    return program(f"The {queue} worker", command, signal.SIGKILL)
 
 
 def watch(children: Sequence[Child], until: Callable[[], bool]) -> None:
     while not until():
         for child in children:
             child.keep_alive()
-        time.sleep(0.2)
+        time.sleep(0.1)

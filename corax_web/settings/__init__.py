@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "corax_web.logs.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -78,6 +79,8 @@ TEMPLATES = [
 ]
 TIME_ZONE = "UTC"
 USE_I18N = False
+
+SITE_PROCESSES = int(os.environ.get("CORAX_SITE_PROCESSES") or min(os.cpu_count() or 1, 4))
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSET_DIR / "static"]

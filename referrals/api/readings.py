@@ -1,7 +1,8 @@
 from typing import Any
 
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import QuerySet
 from django.http import FileResponse
+from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers, status
@@ -18,7 +19,7 @@ from referrals.api.base import ViewSet, pixels_response, validated
 from referrals.api.dictations import DictationSerializer, TakeSerializer
 from referrals.api.labels import WrittenReportSerializer
 from referrals.api.referrals import AnalysisSerializer
-from referrals.models import Reading, Report
+from referrals.models import AnalysisRun, Reading, Report
 from referrals.services import gaze, order, readings
 from referrals.services.reports import Draft
 
@@ -39,56 +40,44 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
         ]
 
 
-class ReadingSerializer(serializers.ModelSerializer[Reading]):
+class SubmissionSerializer(serializers.Serializer[Reading]):
     """Nothing of the detector is here until the report is locked, and never the reference."""
 
-    case = serializers.SerializerMethodField()
-    practice = serializers.BooleanField(source="case.practice")
+    id = serializers.IntegerField()
+    state = serializers.ChoiceField(Reading.State.values)
     arm = serializers.SerializerMethodField()
-    width = serializers.IntegerField(source="case.image.width")
-    height = serializers.IntegerField(source="case.image.height")
-    total = serializers.SerializerMethodField()
-    following = serializers.SerializerMethodField()
-    elapsed_ms = serializers.SerializerMethodField()
-    gaze_source = serializers.SerializerMethodField()
-    dictations = DictationSerializer(many=True)
-    reports = ReportSerializer(many=True)
-    analysis = AnalysisSerializer(source="run", allow_null=True)
-
-    class Meta:
-        model = Reading
-        fields = [
-            "id",
-            "study",
-            "case",
-            "practice",
-            "round",
-            "arm",
-            "by_expert",
-            "width",
-            "height",
-            "state",
-            "position",
-            "total",
-            "following",
-            "elapsed_ms",
-            "gaze_source",
-            "draft",
-            "dictations",
-            "reports",
-            "analysis",
-        ]
-
-    def to_representation(self, instance: Reading) -> dict[str, Any]:
-        prefetch_related_objects([instance], "run__referrals__decisions")
-        return super().to_representation(instance)
-
-    def get_case(self, reading: Reading) -> str:
-        return reading.name_for_reader
+    reports = serializers.SerializerMethodField()
+    analysis = serializers.SerializerMethodField()
 
     def get_arm(self, reading: Reading) -> str | None:
         """Unknown until the report is locked."""
         return reading.arm if reading.submitted_at else None
+
+    @extend_schema_field(ReportSerializer(many=True))
+    def get_reports(self, reading: Reading) -> object:
+        return ReportSerializer(reading.reports, many=True).data if reading.submitted_at else []
+
+    @extend_schema_field(AnalysisSerializer(allow_null=True))
+    def get_analysis(self, reading: Reading) -> object:
+        aided = self.get_arm(reading) == Reading.Arm.AIDED
+        return AnalysisSerializer(reading.run).data if aided else None
+
+
+class ReadingSerializer(SubmissionSerializer):
+    study = serializers.IntegerField(source="study_id")
+    case = serializers.CharField(source="name_for_reader")
+    practice = serializers.BooleanField(source="case.practice")
+    round = serializers.IntegerField(help_text="Its turn at this case.")
+    by_expert = serializers.BooleanField(help_text="A model for a course's learners.")
+    width = serializers.IntegerField(source="case.image.width")
+    height = serializers.IntegerField(source="case.image.height")
+    position = serializers.IntegerField(help_text="Its place in your order, from 1.")
+    total = serializers.SerializerMethodField()
+    following = serializers.SerializerMethodField()
+    elapsed_ms = serializers.SerializerMethodField()
+    gaze_source = serializers.SerializerMethodField()
+    draft = serializers.JSONField(help_text="The report or amendment being written.")
+    dictations = DictationSerializer(many=True)
 
     def get_total(self, reading: Reading) -> int | None:
         """A course chooses its cases as it goes, so it has none."""
@@ -135,15 +124,31 @@ class GazeSerializer(serializers.Serializer[Any]):
 
 
 class ReadingViewSet(mixins.RetrieveModelMixin, ViewSet[Reading]):
+    """One of your own readings."""
+
     queryset = Reading.objects.none()
     serializer_class = ReadingSerializer
 
     def get_queryset(self) -> QuerySet[Reading]:
-        reach = access.own_readings if self.action == "finish" else access.viewable_readings
-        return reach(self.user).select_related("study", "case__image", "run__report")
+        return access.own_readings(self.user).select_related("study", "case__image")
 
-    def current(self) -> Response:
-        return Response(ReadingSerializer(self.get_object()).data)
+    def get_object(self) -> Reading:
+        return self.viewable(super().get_object())
+
+    def viewable(self, reading: Reading) -> Reading:
+        """Only a finished reading is ever hidden from its reader, so only that costs a query."""
+        if reading.state == Reading.State.FINISHED:
+            get_object_or_404(access.viewable_readings(self.user), pk=reading.pk)
+        return reading
+
+    @extend_schema(responses=AnalysisSerializer)
+    @action(["get"], detail=True)
+    def analysis(self, request: Request, pk: str) -> Response:
+        """The referrals, once its state is done. A reading has none in the unaided arm."""
+        runs = AnalysisRun.objects.filter(reading__in=access.own_readings(self.user))
+        run = get_object_or_404(runs.select_related("reading"), reading=pk)
+        self.viewable(run.reading)
+        return Response(AnalysisSerializer(run).data)
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @action(["get"], detail=True)
@@ -157,6 +162,7 @@ class ReadingViewSet(mixins.RetrieveModelMixin, ViewSet[Reading]):
     @extend_schema(request=DraftSerializer, responses={204: None})
     @action(["put"], detail=True)
     def draft(self, request: Request, pk: str) -> Response:
+        """Keep the report that is being written."""
         readings.save_draft(self.get_object(), validated(DraftSerializer, request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
@@ -178,27 +184,27 @@ class ReadingViewSet(mixins.RetrieveModelMixin, ViewSet[Reading]):
         dictation = readings.add_dictation(reading, take["key"], take["start_ms"], audio)
         return Response(DictationSerializer(dictation).data, status.HTTP_202_ACCEPTED)
 
-    @extend_schema(request=WrittenReportSerializer)
+    @extend_schema(request=WrittenReportSerializer, responses=SubmissionSerializer)
     @action(["post"], detail=True)
     def submit(self, request: Request, pk: str) -> Response:
-        """Lock the report. Ask for the reading until its analysis is done or has failed."""
+        """Lock the report, then ask for its analysis. In an unaided study this ends the reading."""
         reading, report = self.get_object(), validated(WrittenReportSerializer, request)
         active_ms = report.pop("active_ms")
         readings.submit(reading, Draft(**report), active_ms)
-        return self.current()
+        return Response(SubmissionSerializer(reading).data)
 
-    @extend_schema(request=None)
+    @extend_schema(request=None, responses=SubmissionSerializer)
     @action(["post"], detail=True)
     def retry(self, request: Request, pk: str) -> Response:
         """Run a failed analysis again."""
         readings.retry_analysis(self.get_object())
-        return self.current()
+        return Response(SubmissionSerializer(self.get_object()).data)
 
     @extend_schema(request=WrittenReportSerializer, responses={204: None})
     @action(["post"], detail=True)
     def finish(self, request: Request, pk: str) -> Response:
         """End the reading, with an amended report or, if none is sent, the submitted one."""
-        reading, report = self.get_object(), validated(WrittenReportSerializer, request)
+        reading, report = super().get_object(), validated(WrittenReportSerializer, request)
         active_ms = report.pop("active_ms")
         amended = any(name in request.data for name in report)
         readings.finish(reading, Draft(**report) if amended else None, active_ms)

@@ -1,7 +1,7 @@
 from typing import Any
 
-from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
+from django.db.models import QuerySet, prefetch_related_objects
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -49,7 +49,7 @@ class ReferralSerializer(serializers.ModelSerializer[Referral]):
 
 
 class AnalysisSerializer(serializers.ModelSerializer[AnalysisRun]):
-    referrals = ReferralSerializer(many=True)
+    referrals = serializers.SerializerMethodField()
     summary = serializers.SerializerMethodField()
     tracking = serializers.SerializerMethodField()
 
@@ -65,6 +65,13 @@ class AnalysisSerializer(serializers.ModelSerializer[AnalysisRun]):
             "referrals",
             "summary",
         ]
+
+    @extend_schema_field(ReferralSerializer(many=True))
+    def get_referrals(self, run: AnalysisRun) -> object:
+        if run.state != Job.State.DONE:
+            return []
+        prefetch_related_objects([run], "referrals__decisions")
+        return ReferralSerializer(run.referrals, many=True).data
 
     def get_summary(self, run: AnalysisRun) -> list[str]:
         return analysis.summary(run) if run.state == Job.State.DONE else []

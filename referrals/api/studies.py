@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
 from rest_framework.decorators import action
@@ -14,7 +15,7 @@ from referrals.api.cases import CaseSerializer, UploadSerializer
 from referrals.api.people import InvitationSerializer, MemberSerializer
 from referrals.api.readings import ReadingSerializer
 from referrals.links import public_url
-from referrals.models import Amendment, Study
+from referrals.models import Amendment, Membership, Study
 from referrals.services import cases, order, people, protocol, samples, studies
 
 STATUS_FIELDS = ["simulated", "created_at", "launched_at", "closed_at"]
@@ -72,15 +73,19 @@ class ClosingSerializer(serializers.Serializer[Any]):
 
 
 class StudyViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet[Study]):
+    """The studies and courses in which you have a role."""
+
     queryset = Study.objects.none()
     serializer_class = StudySerializer
 
     def get_queryset(self) -> QuerySet[Study]:
         if self.action in ("list", "retrieve"):
             return access.studies(self.user)
-        if self.action in ("next", "consent"):
-            return access.studies_to_read(self.user)
         return access.managed_studies(self.user)
+
+    def reading_member(self) -> Membership:
+        roles = access.reading_memberships(self.user).select_related("study")
+        return get_object_or_404(roles, study=self.kwargs["pk"])
 
     @extend_schema(request=ProtocolSerializer, responses={201: ProtocolSerializer})
     def create(self, request: Request) -> Response:
@@ -100,6 +105,7 @@ class StudyViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet[Stu
 
     @action(["get"], detail=True, serializer_class=ProtocolSerializer)
     def protocol(self, request: Request, pk: str) -> Response:
+        """The protocol, with its amendments."""
         return Response(ProtocolSerializer(self.get_object()).data)
 
     @protocol.mapping.patch
@@ -129,6 +135,7 @@ class StudyViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet[Stu
     @extend_schema(responses=CaseSerializer(many=True))
     @action(["get"], detail=True, parser_classes=[MultiPartParser])
     def cases(self, request: Request, pk: str) -> Response:
+        """The study's cases."""
         return self.paginated(self.get_object().cases.select_related("image"), CaseSerializer)
 
     @extend_schema(request=UploadSerializer, responses={200: CaseSerializer, 201: CaseSerializer})
@@ -143,28 +150,30 @@ class StudyViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet[Stu
     @extend_schema(responses=MemberSerializer(many=True))
     @action(["get"], detail=True)
     def members(self, request: Request, pk: str) -> Response:
+        """The study's people."""
         members = self.get_object().memberships.select_related("user")
         return self.paginated(members, MemberSerializer)
 
+    @extend_schema(responses={201: InvitationSerializer})
     @action(["post"], detail=True, serializer_class=InvitationSerializer)
     def invitations(self, request: Request, pk: str) -> Response:
         """Make a link that gives a role. It is shown only now."""
         study, terms = self.get_object(), validated(InvitationSerializer, request)
-        link = public_url(request, "join", people.invite(study, **terms))
+        link = public_url(request, "join", people.invite(study, self.user, **terms))
         return Response({**terms, "link": link}, status.HTTP_201_CREATED)
 
     @extend_schema(request=None, responses={204: None})
     @action(["post"], detail=True)
     def consent(self, request: Request, pk: str) -> Response:
         """Agree to the study's consent text."""
-        people.consent(self.get_object().memberships.get(user=self.user))
+        people.consent(self.reading_member())
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(request=None, responses={200: ReadingSerializer, 204: None})
     @action(["post"], detail=True)
     def next(self, request: Request, pk: str) -> Response:
         """Open your next case, or the one that you left unfinished. 204 when all are read."""
-        reading = order.open_next(self.get_object(), self.user)
+        reading = order.open_next(self.reading_member())
         if reading is None:
             return Response(status=status.HTTP_204_NO_CONTENT)
         return Response(ReadingSerializer(reading).data)

@@ -26,11 +26,38 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("content_hash", models.CharField(max_length=64, unique=True)),
+                (
+                    "picture_hash",
+                    models.CharField(
+                        db_index=True,
+                        help_text="The same for a copy that came in an archive.",
+                        max_length=64,
+                    ),
+                ),
                 ("file", models.FileField(upload_to="images")),
                 ("width", models.PositiveIntegerField()),
                 ("height", models.PositiveIntegerField()),
                 ("spacing_mm", models.FloatField(null=True)),
                 ("tags", models.JSONField(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="KeptReply",
+            fields=[
+                (
+                    "digest",
+                    models.CharField(
+                        help_text="Of the user and key.",
+                        max_length=64,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                (
+                    "sealed",
+                    models.BinaryField(help_text="Encrypted under the key, which is not stored."),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True, db_index=True)),
             ],
         ),
         migrations.CreateModel(
@@ -64,6 +91,12 @@ class Migration(migrations.Migration):
                     "by_expert",
                     models.BooleanField(
                         default=False, help_text="A model for a course's learners."
+                    ),
+                ),
+                (
+                    "imported",
+                    models.BooleanField(
+                        default=False, help_text="Made elsewhere, without referrals."
                     ),
                 ),
                 (
@@ -126,6 +159,29 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["version"],
+            },
+        ),
+        migrations.CreateModel(
+            name="HeldImage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name_key", models.CharField(blank=True, max_length=64)),
+                (
+                    "image",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="holds",
+                        to="referrals.image",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
@@ -215,6 +271,110 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Import",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "dry_run",
+                    models.BooleanField(
+                        default=False, help_text="Check everything, and store nothing."
+                    ),
+                ),
+                (
+                    "listed",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Files sent, with those in zips."
+                    ),
+                ),
+                (
+                    "received",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Those of them that are read."
+                    ),
+                ),
+                ("manifest_digest", models.CharField(blank=True, max_length=64)),
+                (
+                    "summary",
+                    models.JSONField(help_text="How it ended. Null until then.", null=True),
+                ),
+                ("touched_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ImportedImage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "keys",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=32),
+                        help_text="Keyed hashes of its path.",
+                        size=None,
+                    ),
+                ),
+                (
+                    "digest",
+                    models.CharField(
+                        db_index=True, help_text="SHA-256 of the file.", max_length=64
+                    ),
+                ),
+                ("fate", models.CharField(max_length=16)),
+                ("detail", models.TextField(blank=True, help_text="Why it was refused.")),
+                ("warnings", models.JSONField(default=list)),
+                ("content_hash", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("width", models.PositiveIntegerField(default=0)),
+                ("height", models.PositiveIntegerField(default=0)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="images",
+                        to="referrals.import",
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="referrals.case",
+                    ),
+                ),
+                (
+                    "held",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="imported_images",
+                        to="referrals.heldimage",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Lesson",
             fields=[
                 (
@@ -247,7 +407,10 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "pairs",
-                    models.BinaryField(help_text="One record: see services.outcomes.layout."),
+                    models.BinaryField(
+                        help_text="One record: see services.outcomes.layout. Null until it is scored.",
+                        null=True,
+                    ),
                 ),
             ],
         ),
@@ -495,6 +658,81 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="ManifestRow",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField(help_text="As a spreadsheet counts rows.")),
+                (
+                    "image",
+                    models.JSONField(
+                        default=dict, help_text="Its content hash, size and name's key."
+                    ),
+                ),
+                (
+                    "labels",
+                    models.JSONField(
+                        help_text="Each is a finding, its presence and boxes.", null=True
+                    ),
+                ),
+                (
+                    "reader",
+                    models.CharField(
+                        blank=True, help_text="Blank without a reading.", max_length=100
+                    ),
+                ),
+                ("text", models.TextField(blank=True)),
+                (
+                    "layout",
+                    models.JSONField(
+                        default=dict, help_text="How to lay the gaze file on the image."
+                    ),
+                ),
+                ("gaze", models.BinaryField(null=True)),
+                ("gaze_description", models.JSONField(default=dict)),
+                (
+                    "files",
+                    models.JSONField(
+                        default=dict, help_text="By column: how its file's search stands."
+                    ),
+                ),
+                ("problems", models.JSONField(default=list)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rows",
+                        to="referrals.import",
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="referrals.case",
+                    ),
+                ),
+                (
+                    "held",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="manifest_rows",
+                        to="referrals.heldimage",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
@@ -947,6 +1185,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "highest_erased_case",
+                    models.PositiveIntegerField(
+                        default=0, help_text="So that an erased case's number is never given again."
+                    ),
+                ),
+                (
                     "starter",
                     models.CharField(
                         blank=True,
@@ -1322,6 +1566,13 @@ class Migration(migrations.Migration):
                         default=True, help_text="Someone who is removed keeps their work."
                     ),
                 ),
+                (
+                    "erased",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Only their number and slot are left, so that nobody gets those.",
+                    ),
+                ),
                 ("consented_at", models.DateTimeField(null=True)),
                 (
                     "slot",
@@ -1412,6 +1663,81 @@ class Migration(migrations.Migration):
                 "ordering": ["pk"],
             },
         ),
+        migrations.CreateModel(
+            name="ImportStep",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "queue",
+                    models.CharField(
+                        choices=[
+                            ("referrals", "referrals"),
+                            ("speech", "speech"),
+                            ("bulk", "bulk"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        default="queued",
+                        max_length=8,
+                    ),
+                ),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "lease_until",
+                    models.DateTimeField(
+                        db_index=True,
+                        help_text="When an unfinished job counts as stranded.",
+                        null=True,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="import_steps",
+                        to="referrals.study",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.AddField(
+            model_name="import",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="imports",
+                to="referrals.study",
+            ),
+        ),
+        migrations.AddField(
+            model_name="heldimage",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="held_images",
+                to="referrals.study",
+            ),
+        ),
         migrations.AddField(
             model_name="case",
             name="study",
@@ -1440,8 +1766,12 @@ class Migration(migrations.Migration):
                             ("submit", "Submitted a report"),
                             ("decision", "Decided on a referral"),
                             ("adjudication", "Adjudicated"),
+                            ("reference", "Published a reference"),
                             ("export", "Exported"),
                             ("role-change", "Changed a role"),
+                            ("invitation", "Made an invitation"),
+                            ("account", "Changed an account"),
+                            ("image-check", "Checked an image for burned-in text"),
                             ("erasure", "Erased"),
                         ],
                         max_length=32,
@@ -1465,6 +1795,7 @@ class Migration(migrations.Migration):
                 (
                     "study",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="audit_entries",
@@ -1557,6 +1888,28 @@ class Migration(migrations.Migration):
                 "ordering": ["pk"],
             },
         ),
+        migrations.CreateModel(
+            name="WantedFile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("column", models.CharField(max_length=16)),
+                ("key", models.CharField(db_index=True, max_length=32)),
+                ("rank", models.PositiveSmallIntegerField()),
+                (
+                    "row",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="wanted",
+                        to="referrals.manifestrow",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="detection",
             constraint=models.UniqueConstraint(
@@ -1641,11 +1994,19 @@ class Migration(migrations.Migration):
                 fields=("study", "number"), name="one_member_a_number"
             ),
         ),
+        migrations.AddConstraint(
+            model_name="heldimage",
+            constraint=models.UniqueConstraint(fields=("study", "image"), name="one_hold"),
+        ),
         migrations.AddIndex(
             model_name="case",
             index=models.Index(
                 condition=models.Q(("detection", None)), fields=["study"], name="unscored"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(fields=["study", "slot"], name="last_slot"),
         ),
         migrations.AddConstraint(
             model_name="case",
@@ -1657,10 +2018,18 @@ class Migration(migrations.Migration):
                 fields=("study", "number"), name="one_case_a_number"
             ),
         ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["study", "id"], name="trail_of_a_study"),
+        ),
         migrations.AddConstraint(
             model_name="vote",
             constraint=models.UniqueConstraint(
                 fields=("adjudication", "adjudicator"), name="one_vote"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="outcome",
+            index=models.Index(condition=models.Q(("pairs", None)), fields=["study"], name="stale"),
         ),
     ]

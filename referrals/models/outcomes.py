@@ -12,7 +12,12 @@ class Outcome(models.Model):
 
     reading = models.OneToOneField(Reading, models.CASCADE, primary_key=True)
     study = models.ForeignKey(Study, models.CASCADE, related_name="outcomes")
-    pairs = models.BinaryField(help_text="One record: see services.outcomes.layout.")
+    pairs = models.BinaryField(
+        null=True, help_text="One record: see services.outcomes.layout. Null until it is scored."
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["study"], condition=models.Q(pairs=None), name="stale")]
 
     def __str__(self) -> str:
         return f"Outcome of reading {self.pk}"

@@ -28,6 +28,7 @@ class Reading(models.Model):
     round = models.PositiveSmallIntegerField(default=1, help_text="Its turn at this case.")
     arm = models.CharField(max_length=8, choices=Arm, default=Arm.AIDED)
     by_expert = models.BooleanField(default=False, help_text="A model for a course's learners.")
+    imported = models.BooleanField(default=False, help_text="Made elsewhere, without referrals.")
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
     draft = models.JSONField(default=dict, help_text="The report or amendment being written.")
     started_at = models.DateTimeField(null=True)

@@ -132,6 +132,9 @@ class Study(models.Model):
     )
 
     seed = models.PositiveIntegerField(default=new_seed, help_text="Fixes every random choice.")
+    highest_erased_case = models.PositiveIntegerField(
+        default=0, help_text="So that an erased case's number is never given again."
+    )
     starter = models.CharField(
         max_length=16, choices=Starter, blank=True, help_text="Set on the studies that CoRaX makes."
     )

@@ -43,7 +43,7 @@ def analyse(run: AnalysisRun) -> jobs.Write:
         reports.labelled(run.report),
         size,
         recording.fixations(size) if recording and recording.source.shows_attention else None,
-        reports.spoken_intervals(run.report),
+        reports.spoken_intervals(run.report, denials=True),
     )
     by_stare = study.grounder != DEFAULT_GROUNDER and bool(read.fixations)
     referrals = library.refer(
@@ -67,7 +67,7 @@ def analyse(run: AnalysisRun) -> jobs.Write:
     def write() -> None:
         run.save(update_fields=RESULT_FIELDS)
         Referral.objects.bulk_create(rows)
-        outcomes.record([reading.pk])
+        outcomes.invalidate(reading.study_id, [reading.pk])
 
     return write
 

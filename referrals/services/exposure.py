@@ -2,23 +2,37 @@
 
 from django.db.models import Q, QuerySet
 
-from referrals.models import Case, Membership, Reading, Role, Study
+from referrals.models import Case, Membership, Role, Study
 
 
 def readable_cases(member: Membership) -> QuerySet[Case]:
     """The study's or course's cases, less those that are withheld from this person."""
-    study = member.study
-    barred = under_test(member.user_id, study) if study.feedback else taught(member.user_id)
-    samples = Case.objects.filter(study__starter=Study.Starter.SAMPLES).values("image")
-    return study.cases.filter(~Q(image__in=barred.values("image")) | Q(image__in=samples))
+    allowed = ~Q(image__picture_hash__in=barred(member)) | Q(image__picture_hash__in=samples())
+    return member.study.cases.filter(allowed)
+
+
+def is_withheld(case: Case, member: Membership) -> bool:
+    """The same rule for one case, which seldom needs its second query."""
+    image = Q(image__picture_hash=case.image.picture_hash)
+    return barred(member).filter(image).exists() and not samples().filter(image).exists()
+
+
+def barred(member: Membership) -> QuerySet[Case, str]:
+    study, user = member.study, member.user_id
+    cases = under_test(user, study) if study.feedback else taught(user)
+    return cases.values_list("image__picture_hash", flat=True)
+
+
+def samples() -> QuerySet[Case, str]:
+    cases = Case.objects.filter(study__starter=Study.Starter.SAMPLES)
+    return cases.values_list("image__picture_hash", flat=True)
 
 
 def taught(user: int) -> QuerySet[Case]:
     """The cases that someone has opened in a course, whose answer they have or will get."""
-    opened = (
-        Reading.objects.filter(reader=user).exclude(study__feedback="").exclude(started_at=None)
+    return Case.objects.filter(
+        study__feedback__gt="", readings__reader=user, readings__started_at__isnull=False
     )
-    return Case.objects.filter(pk__in=opened.values("case"))
 
 
 def under_test(user: int, course: Study) -> QuerySet[Case]:

@@ -78,7 +78,7 @@ def of_class(study: Study) -> ClassRecord:
     """Of the learners, without the teachers' own practice."""
     by_reader = lessons.attempts(study, study.readings.all())
     learners, first = [], []
-    for member in study.memberships.filter(role=Role.READER).select_related("user"):
+    for member in study.memberships.filter(role=Role.READER, erased=False).select_related("user"):
         attempts = [attempt for _, attempt in by_reader[member.user_id]]
         own = record.first_attempts(attempts)
         learners.append(

@@ -4,35 +4,45 @@ import random
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from referrals.errors import ConflictError
 from referrals.models import Case, Membership, Reading, Study
-from referrals.services import allocation, courses, exposure, studies
-from referrals.users import User
+from referrals.services import allocation, audit, courses, exposure, studies
+
+FINISHED = Q(state=Reading.State.FINISHED)
 
 
 @transaction.atomic
-def open_next(study: Study, reader: User) -> Reading | None:
+def open_next(member: Membership) -> Reading | None:
     """The reading that the reader left unfinished, or else their next. None when all are read."""
+    study = member.study
     if not study.launched_at:
         # A launch must not overlook a preview that is just being opened.
         studies.lock(study)
     if study.closed_at and study.feedback == Study.Feedback.EXAM:
         raise ConflictError("The exam is closed.")
-    take_slot(study, reader)
-    # One reader's requests take turns, and do not hold up anyone else's.
-    member = study.memberships.select_for_update(no_key=True).get(user=reader)
     if study.consent and not member.consented_at:
         raise ConflictError("Agree to the study's consent text first.")
-    left = unfinished(study.pk, reader.pk)
-    assign = courses.assign_next_case if study.feedback else assign_new_cases
-    while reading := left.first() or (left.first() if assign(member) else None):
-        if reading.state != Reading.State.WAITING:
-            break
-        if reading.by_expert or exposure.readable_cases(member).filter(pk=reading.case_id).exists():
+    take_slot(member)
+    # One reader's requests take turns, and do not hold up anyone else's.
+    turn = Membership.objects.select_for_update(no_key=True)
+    member.refresh_from_db(fields=["slot"], from_queryset=turn)
+    if reading := next_readable(member):
+        if reading.state == Reading.State.WAITING:
             start(reading, study)
+        audit.viewed(member.user_id, reading.case, "reading", reading=reading.pk)
+    return reading
+
+
+def next_readable(member: Membership) -> Reading | None:
+    left = member.study.readings.filter(~FINISHED, reader=member.user_id)
+    left = left.select_related("case__image")
+    assign = courses.assign_next_case if member.study.feedback else assign_new_cases
+    while reading := left.first() or (left.first() if assign(member) else None):
+        is_new = reading.state == Reading.State.WAITING and not reading.by_expert
+        if not (is_new and exposure.is_withheld(reading.case, member)):
             break
         # Its answer has been taught since it was assigned.
         reading.delete()
@@ -79,8 +89,7 @@ def last_position(study_id: int, reader_id: int) -> int:
 
 
 def unfinished(study_id: int, reader_id: int) -> QuerySet[Reading]:
-    readings = Reading.objects.filter(study=study_id, reader=reader_id)
-    return readings.exclude(state=Reading.State.FINISHED)
+    return Reading.objects.filter(~FINISHED, study=study_id, reader=reader_id)
 
 
 def assign_new_cases(member: Membership) -> bool:
@@ -108,9 +117,10 @@ def unassigned(member: Membership) -> QuerySet[Case]:
     return exposure.readable_cases(member).exclude(readings__reader=member.user_id)
 
 
-def take_slot(study: Study, reader: User) -> None:
+def take_slot(member: Membership) -> None:
     """Call it before locking the member: managers lock the study first, and then its members."""
-    newcomer = study.memberships.filter(user=reader, slot=None)
-    if study.launched_at and not study.feedback and newcomer.exists():
+    study = member.study
+    if member.slot is None and study.launched_at and not study.feedback:
         studies.lock(study)
-        newcomer.update(slot=study.memberships.exclude(slot=None).count())
+        taken = study.memberships.exclude(slot=None).count()
+        study.memberships.filter(pk=member.pk, slot=None).update(slot=taken)

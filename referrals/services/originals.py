@@ -9,10 +9,9 @@ from django.db.models import QuerySet
 from corax import referral
 from corax.detection import Detection, Detector
 from corax.experiments.originals import Original
-from corax.gaze.speech import spoken_times
 from corax.regions import Box
 from referrals.models import Case, Report, Study
-from referrals.services import detections, gaze, references, replay, reports
+from referrals.services import detections, gaze, references, reports
 from referrals.services.images import load_case, load_image
 
 
@@ -39,7 +38,7 @@ def originals(study: Study, detector: Detector, thresholds: dict[str, float]) ->
             labelled,
             image.size,
             seen.fixations(image.size) if seen else None,
-            spoken_times(labelled.mentions, replay.words_of(report), report.text),
+            reports.spoken_intervals(report),
         )
         yield Original(
             reading.case_id,

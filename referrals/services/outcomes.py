@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 import numpy as np
-from django.db.models import Aggregate, BinaryField, Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db import transaction
+from django.db.models import Aggregate, BinaryField, Count, Exists, OuterRef, Q, QuerySet
 
 from corax.evaluation.answers import GAZE_SOURCES, Answers
 from corax.evaluation.pairs import Pairs
@@ -16,13 +17,13 @@ from referrals.models import (
     Outcome,
     Reading,
     ReferenceFinding,
-    ReferenceStandard,
     Referral,
     Study,
 )
-from referrals.services import gaze
+from referrals.services import gaze, studies
 from referrals.services.scoring import Scorer, Verdict
 
+BATCH_SIZE = 500
 OF_READING = {
     "case": "<i8",
     "reader": "<i8",
@@ -69,33 +70,51 @@ def layout(study: Study) -> np.dtype[np.void]:
     return np.dtype([*OF_READING.items(), *((*column, places) for column in OF_FINDING.items())])
 
 
-def record(readings: Iterable[int]) -> None:
-    """Score those of the readings that count, in either arm."""
+def invalidate(study_id: int, readings: Iterable[int]) -> None:
+    """Call it in the transaction that changes them. Scoring in batches costs a tenth as much."""
+    store([Outcome(reading_id=pk, study_id=study_id) for pk in readings])
+
+
+def catch_up_everywhere() -> None:
+    for study in Study.objects.filter(pk__in=Outcome.objects.filter(pairs=None).values("study")):
+        catch_up(study)
+
+
+def catch_up(study: Study) -> None:
+    """Score what has changed. A worker keeps that little, and whatever reads outcomes ends it."""
+    while study.outcomes.filter(pairs=None).exists() and score_batch(study) == BATCH_SIZE:
+        pass
+
+
+@transaction.atomic
+def score_batch(study: Study) -> int:
+    # No reference is published meanwhile, and a change to a reading waits for its row.
+    studies.lock(study)
+    stale = study.outcomes.filter(pairs=None).select_for_update()
+    batch = list(stale.values_list("pk", flat=True)[:BATCH_SIZE])
     counted = list(
-        countable(Reading.objects.filter(pk__in=readings))
-        .select_related("study", "case__image", "run__detection")
+        countable(study.readings.filter(pk__in=batch))
+        .select_related("case__image", "run__detection")
         .defer("run__detection__evidence")
         .prefetch_related("reports", "run__referrals__decisions")
     )
-    truths = newest_truths([reading.case_id for reading in counted])
-    sources = gaze_sources(counted)
-    rows = [
-        Outcome(
-            reading=reading,
-            study=reading.study,
-            pairs=packed(Scorer(reading, truths[reading.case_id], sources.get(reading.pk))),
-        )
-        for reading in counted
-    ]
+    truths, sources = newest_truths(study, counted), gaze_sources(counted)
+    scorers = (Scorer(each, truths[each.case_id], sources.get(each.pk)) for each in counted)
+    store([Outcome(reading=each.reading, study=study, pairs=packed(each)) for each in scorers])
+    study.outcomes.filter(pk__in=batch, pairs=None).delete()
+    return len(batch)
+
+
+def store(rows: list[Outcome]) -> None:
     Outcome.objects.bulk_create(
-        rows, update_conflicts=True, unique_fields=["reading"], update_fields=["pairs"]
+        rows, BATCH_SIZE, update_conflicts=True, unique_fields=["reading"], update_fields=["pairs"]
     )
 
 
 def countable(readings: QuerySet[Reading]) -> QuerySet[Reading]:
     """A reader who can still decide must not learn the truth first; an imported one never will."""
     undecided = Referral.objects.filter(run__reading=OuterRef("pk"), decisions=None)
-    settled = ANALYSED & (~Exists(undecided) | Q(reader__is_active=False))
+    settled = ANALYSED & (~Exists(undecided) | Q(reader__stand_in=True))
     unaided = Q(arm=Reading.Arm.UNAIDED, state=Reading.State.FINISHED)
     return in_earnest(readings).filter(settled | unaided)
 
@@ -105,11 +124,10 @@ def in_earnest(readings: QuerySet[Reading]) -> QuerySet[Reading]:
     return launched.filter(case__practice=False).order_by()
 
 
-def newest_truths(cases: list[int]) -> dict[int, dict[str, ReferenceFinding]]:
-    references = ReferenceStandard.objects.filter(study=OuterRef("case__study"))
-    newest = Subquery(references.order_by("-version").values("pk")[:1])
+def newest_truths(study: Study, readings: list[Reading]) -> dict[int, dict[str, ReferenceFinding]]:
+    cases = {reading.case_id for reading in readings}
     truths: dict[int, dict[str, ReferenceFinding]] = defaultdict(dict)
-    for truth in ReferenceFinding.objects.filter(case__in=cases, reference=newest):
+    for truth in ReferenceFinding.objects.filter(case__in=cases, reference=study.references.last()):
         truths[truth.case_id][truth.finding] = truth
     return truths
 
@@ -141,6 +159,7 @@ def packed(scorer: Scorer) -> bytes:
 
 def load_answers(study: Study) -> Answers:
     """Every finding of every reading that counts, in both arms."""
+    catch_up(study)
     data = study.outcomes.aggregate(data=Concatenation("pairs"))["data"]
     records, findings = np.frombuffer(data or b"", layout(study)), len(study.findings)
     return Answers(
@@ -158,9 +177,19 @@ def load(study: Study) -> Pairs:
 
 
 def left_out(study: Study, gap: Gap) -> QuerySet[Reading]:
-    return in_earnest(study.readings.filter(GAPS[gap], outcome=None))
+    return unscored(study).filter(GAPS[gap])
 
 
 def uncounted(study: Study) -> dict[str, int]:
     counts = {gap.name.lower(): Count("pk", filter=why) for gap, why in GAPS.items()}
-    return in_earnest(study.readings.filter(outcome=None)).aggregate(**counts)
+    return unscored(study).aggregate(**counts)
+
+
+def unscored(study: Study) -> QuerySet[Reading]:
+    catch_up(study)
+    return in_earnest(study.readings.filter(outcome=None))
+
+
+def record(readings: Iterable[int]) -> None:
+    for study, pk in Reading.objects.filter(pk__in=readings).values_list("study", "pk"):
+        invalidate(study, [pk])

@@ -58,6 +58,8 @@ def publish(study: Study, manager: User) -> ReferenceStandard:
         f"{verdicts[None]:,} indeterminate. {'. '.join(sorted({rule for *_, rule in rows}))}. "
         f"Published by manager {study.memberships.get(user=manager)}."
     )
-    reference = references.publish(study, references.keeping_outlines(study, truths), provenance)
+    reference = references.publish(
+        study, references.keeping_outlines(study, truths), provenance, manager
+    )
     settled.update(published_in=reference)
     return reference

@@ -55,7 +55,8 @@ def standing(study: Study) -> Standing:
 
 def settled_readings(study: Study) -> QuerySet[Reading]:
     """As on the dashboard, a reader who can still decide must not learn the truth first."""
-    settled = Q(state=Reading.State.FINISHED) | Q(outcome__isnull=False)
+    outcomes.catch_up(study)
+    settled = Q(state=Reading.State.FINISHED) | Q(outcome__pairs__isnull=False)
     return outcomes.in_earnest(study.readings.filter(settled))
 
 

@@ -12,7 +12,7 @@ from corax.errors import InputError
 from corax.gaze.recording import Recording
 from referrals.errors import ConflictError
 from referrals.models import AnalysisRun, Decision, Dictation, Job, Reading, Referral, Report, Study
-from referrals.services import analysis, dictations, gaze, jobs, outcomes, reports
+from referrals.services import analysis, audit, dictations, gaze, jobs, outcomes, reports
 from referrals.services.reports import Draft
 
 WHY_NOT = {
@@ -26,7 +26,10 @@ WHY_NOT = {
 def lock(reading: Reading, *allowed: Reading.State) -> None:
     """Hold the reading until the transaction ends, and refuse if it is in another state."""
     fresh = Reading.objects.select_for_update(no_key=True)
-    reading.refresh_from_db(fields=["state", "draft"], from_queryset=fresh)
+    try:
+        reading.refresh_from_db(fields=["state", "draft"], from_queryset=fresh)
+    except Reading.DoesNotExist:
+        raise ConflictError("A manager has just removed this reading. Reload the page.") from None
     if reading.state not in allowed:
         raise ConflictError(WHY_NOT[Reading.State(reading.state)])
 
@@ -72,8 +75,13 @@ def submit(reading: Reading, draft: Draft, active_ms: float | None = None) -> No
     reading.reading_ms = active_part(reading, active_ms)
     reading.draft = {**reading.draft, **asdict(draft), "active_ms": reading.reading_ms}
     reading.save(update_fields=["state", "submitted_at", "reading_ms", "draft"])
+    log(audit.Action.SUBMIT, reading, report=report.kind)
     if reading.arm == Reading.Arm.AIDED:
         analysis.request(reading, report)
+    elif reading.study.design == Study.Design.UNAIDED:
+        # Nothing is left to show or to decide.
+        reports.finalise(report)
+        close(reading, active_ms)
 
 
 @transaction.atomic
@@ -82,7 +90,8 @@ def decide(referral: Referral, accepted: bool) -> None:
     lock(reading, Reading.State.SUBMITTED)
     if referral.accepted != accepted:
         Decision.objects.create(referral=referral, accepted=accepted)
-        outcomes.record([reading.pk])
+        log(audit.Action.DECISION, reading, referral=referral.pk, accepted=accepted)
+        outcomes.invalidate(reading.study_id, [reading.pk])
 
 
 @transaction.atomic
@@ -91,7 +100,8 @@ def finish(
 ) -> None:
     """Store the final report: the amendment, or else the submitted one."""
     lock(reading, Reading.State.SUBMITTED, Reading.State.FINISHED)
-    initial = Draft.of(reading.reports.get(kind=Report.Kind.INITIAL))
+    submitted = reading.reports.get(kind=Report.Kind.INITIAL)
+    initial = Draft.of(submitted)
     final = amendment or initial
     if reading.state == Reading.State.FINISHED:
         require_repeat(reading, Report.Kind.FINAL, final)
@@ -100,14 +110,27 @@ def finish(
         require_decided(reading.run)
     elif final != initial:
         raise ConflictError("A case that is read without referrals cannot be amended.")
-    reports.check(reading, final)
-    reports.store(reading, Report.Kind.FINAL, final)
+    if final == initial:
+        reports.finalise(submitted)
+    else:
+        reports.check(reading, final)
+        reports.store(reading, Report.Kind.FINAL, final)
+        log(audit.Action.SUBMIT, reading, report=Report.Kind.FINAL)
+    close(reading, active_ms)
+
+
+def close(reading: Reading, active_ms: float | None) -> None:
     reading.state, reading.finished_at, reading.draft = Reading.State.FINISHED, timezone.now(), {}
     active = max(active_part(reading, active_ms), reading.reading_ms or 0)
     reading.decision_ms = active - (reading.reading_ms or 0)
     reading.idle_ms = 0 if active_ms is None else elapsed_ms(reading) - active
     reading.save(update_fields=["state", "finished_at", "draft", "decision_ms", "idle_ms"])
-    outcomes.record([reading.pk])
+    outcomes.invalidate(reading.study_id, [reading.pk])
+
+
+def log(action: audit.Action, reading: Reading, **details: object) -> None:
+    about = {"case": reading.case_id, "reading": reading.pk}
+    audit.record(action, reading.reader_id, reading.study_id, **about, **details)
 
 
 def require_decided(run: AnalysisRun) -> None:
@@ -129,7 +152,7 @@ def active_part(reading: Reading, active_ms: float | None) -> float:
 
 @transaction.atomic
 def retry_analysis(reading: Reading) -> None:
-    lock(reading, Reading.State.SUBMITTED)
+    lock(reading, Reading.State.FINISHED if reading.imported else Reading.State.SUBMITTED)
     if reading.arm == Reading.Arm.AIDED:
         jobs.retry(reading.run)
 

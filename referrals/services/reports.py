@@ -1,7 +1,7 @@
 """Locking a report, with its labels and the times of its dictated words."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -11,10 +11,11 @@ from django.conf import settings
 from corax.errors import InputError
 from corax.findings import Finding, Label
 from corax.gaze.fixations import Interval
+from corax.gaze.speech import spoken_times
 from corax.referral import amend
 from corax.reports.labeler import Labeler, load_labeler
 from corax.reports.mentions import LabelledReport, Mention
-from corax.reports.words import TimedSpan, Word, spoken_interval, time_text
+from corax.reports.words import Word, time_text
 from referrals.models import Reading, Report, Study
 from referrals.services import dictations
 
@@ -77,17 +78,27 @@ def store(
     )
 
 
+def finalise(initial: Report) -> None:
+    """Keep a report that was not amended as the final one too."""
+    final = copy(initial)
+    final.pk, final.kind = None, Report.Kind.FINAL
+    final.save(force_insert=True)
+
+
 def labelled(report: Report) -> LabelledReport:
     return LabelledReport(typed(report.labels), tuple(map(Mention.from_json, report.mentions)))
 
 
-def spoken_intervals(report: Report) -> dict[Finding, list[Interval]]:
-    spans = [TimedSpan(**span) for span in report.words]
-    spoken: dict[Finding, list[Interval]] = defaultdict(list)
-    for mention in labelled(report).mentions:
-        if interval := spoken_interval(spans, mention.start, mention.end):
-            spoken[mention.finding].append(interval)
-    return spoken
+def words_of(report: Report) -> list[Word]:
+    """The dictated words as the locked text spells them."""
+    return [
+        Word(report.text[span["start"] : span["end"]], span["start_ms"], span["end_ms"])
+        for span in report.words
+    ]
+
+
+def spoken_intervals(report: Report, *, denials: bool = False) -> dict[Finding, list[Interval]]:
+    return spoken_times(labelled(report).mentions, words_of(report), report.text, denials=denials)
 
 
 def typed(labels: dict[str, str]) -> dict[Finding, Label]:

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from corax.findings import Finding
-from corax.gaze.speech import spoken_times
 from corax.training.stare_examples import Example
 from referrals.models import Report, Study
-from referrals.services import gaze, replay, reports
+from referrals.services import gaze, reports
 from referrals.services.images import load_image
 
 
@@ -22,8 +21,6 @@ def examples_of(study: Study) -> Iterator[Example]:
         if trace is None or not trace.recording.source.shows_attention:
             continue
         patient = trace.noted("patient")
-        labelled = reports.labelled(report)
-        spoken = spoken_times(labelled.mentions, replay.words_of(report), report.text)
         yield Example(
             trace.file_format if patient else trace.recording.source.value,
             patient or image.content_hash,
@@ -31,7 +28,7 @@ def examples_of(study: Study) -> Iterator[Example]:
             trace.recording.fixations(image.size),
             {
                 finding: times[0]
-                for finding, times in spoken.items()
+                for finding, times in reports.spoken_intervals(report).items()
                 if finding is not Finding.NO_FINDING
             },
         )

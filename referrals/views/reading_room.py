@@ -65,7 +65,6 @@ def protocol_for_scripts(member: Membership) -> dict[str, Any]:
         "findingCount": len(study.findings),
         "style": study.report_style,
         "gaze": study.gaze,
-        "unaidedOnly": study.design == Study.Design.UNAIDED,
         "lessons": study.feedback == Study.Feedback.PRACTICE,
         "maxDictationSeconds": MAX_AUDIO_SECONDS,
     }

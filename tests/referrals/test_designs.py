@@ -5,7 +5,7 @@ import pytest
 from django.db.models import F
 
 from referrals.models import AnalysisRun, Reading, Study
-from referrals.services import cases, progress, studies
+from referrals.services import cases, outcomes, progress, studies
 from tests.referrals.factories import (
     LEFT_BASE,
     Reader,
@@ -13,6 +13,7 @@ from tests.referrals.factories import (
     make_member,
     make_radiograph,
     make_study,
+    work_through_jobs,
 )
 
 
@@ -66,7 +67,7 @@ def test_a_split_plot_shares_out_the_cases_and_everyone_practises_first(manager)
     assert blocks[0] == blocks[2]
     assert blocks[0].isdisjoint(blocks[1])
     readers[0].read(study, "Normal.")
-    assert not study.outcomes.exists()
+    assert not outcomes.load_answers(study).reading.size
     assert [each.total for each in progress.readers(study)] == [4] * 4
 
 
@@ -104,13 +105,25 @@ def test_ratings_are_required_before_and_kept_after_the_referrals(manager):
 
 
 def test_idle_time_is_kept_apart(manager):
-    _, (reader,) = launched(manager, 1, 1, design="unaided")
+    _, (reader,) = launched(manager, 1, 1)
     Reading.objects.update(started_at=F("started_at") - timedelta(hours=1))
-    reader.call("post", f"{reader.path}submit/", {"text": "Normal.", "active_ms": 40_000})
+    reader.call("post", f"{reader.path}submit/", {"text": "Edema.", "active_ms": 40_000})
+    work_through_jobs()
     reader.call("post", f"{reader.path}finish/", {"active_ms": 45_000})
     reading = Reading.objects.get()
     assert (reading.reading_ms, reading.decision_ms) == (40_000, 5_000)
     assert reading.idle_ms == pytest.approx(3_600_000 - 45_000, rel=0.05)
+
+
+def test_submitting_ends_a_reading_in_an_unaided_study(manager):
+    study, (reader,) = launched(manager, 2, 1, design="unaided")
+    first = reader.path
+    submitted = reader.call("post", f"{first}submit/", {"text": "Edema."})
+    assert submitted["state"] == "finished"
+    assert [report["text"] for report in submitted["reports"]] == ["Edema.", "Edema."]
+    assert reader.open(study)["position"] == 2
+    assert reader.send("post", f"{first}finish/").status_code == 204
+    assert reader.send("get", f"{first}analysis/").status_code == 404
 
 
 def test_a_mark_reports_its_finding_even_one_of_the_studys_own(manager):

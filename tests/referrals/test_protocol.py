@@ -5,7 +5,7 @@ from django.test import Client
 from django.utils import timezone
 
 from referrals.models import Image, Invitation, Reading, Role
-from referrals.services import courses
+from referrals.services import courses, outcomes
 from tests.referrals.factories import LEFT_BASE, Reader, make_case, make_member, make_study
 
 PASSWORD = "a password for tests"
@@ -25,7 +25,7 @@ def test_only_managers_read_a_draft_and_the_launch_discards_their_previews(manag
     reader = Reader(make_member(draft))
     assert reader.send("post", f"studies/{draft.pk}/next/").status_code == 404
     manager.read(draft, "Normal.")
-    assert not draft.outcomes.exists()
+    assert not outcomes.load_answers(draft).reading.size
     manager.call("post", f"studies/{draft.pk}/launch/")
     assert not Reading.objects.exists()
     assert reader.open(draft)

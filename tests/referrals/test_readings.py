@@ -131,7 +131,7 @@ def test_a_locked_report_can_be_repeated_and_not_changed(study, reader):
     [
         ({"text": " \n"}, "empty"),
         ({"text": "x" * 100_001}, "100000 characters"),
-        ({"text": "a\0b"}, "Null"),
+        ({"text": "a\0b"}, "NUL"),
         ({"text": "a", "corrections": {"Gout": "positive"}}, "The findings are"),
         ({"text": "a", "corrections": {"Edema": "yes"}}, "not a valid choice"),
     ],

@@ -187,7 +187,7 @@ def test_unscored_cases_are_scored_before_they_are_copied(manager, sample):
     assert set(study.readings.values_list("run__not_analysed", "state")) == {
         ("Lateral.", "finished")
     }
-    assert not study.outcomes.exists()
+    assert not outcomes.load_answers(study).reading.size
 
 
 def test_the_more_experienced_miss_less():

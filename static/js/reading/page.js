@@ -128,12 +128,12 @@ async function submit() {
   recorder.stop();
   try {
     await outbox.flush();
-    reading = await api("POST", `readings/${reading.id}/submit/`, draft.report);
+    Object.assign(reading, await api("POST", `readings/${reading.id}/submit/`, draft.report));
   } catch (error) {
     record();
     throw error;
   }
-  if (protocol.unaidedOnly) await finish();
+  if (reading.state === "finished") await moveOn();
   else startReview();
 }
 
@@ -152,16 +152,16 @@ function setAmendable(amendable) {
 }
 
 async function followAnalysis() {
-  const settled = ({ analysis }) => !analysis || ["done", "failed"].includes(analysis.state);
+  const settled = (analysis) => !analysis || ["done", "failed"].includes(analysis.state);
   review.show(reading);
-  if (settled(reading)) return;
-  reading = await poll(`readings/${reading.id}/`, settled, { onAnswer: () => showProblem(null), onError: showProblem });
+  if (settled(reading.analysis)) return;
+  reading.analysis = await poll(`readings/${reading.id}/analysis/`, settled, { onAnswer: () => showProblem(null), onError: showProblem });
   showProblem(null);
   review.show(reading);
 }
 
 async function retryAnalysis() {
-  reading = await api("POST", `readings/${reading.id}/retry/`);
+  Object.assign(reading, await api("POST", `readings/${reading.id}/retry/`));
   followAnalysis().catch(showProblem);
 }
 
@@ -171,6 +171,10 @@ async function finish() {
   // An unaided report stays as it was locked, whatever has been typed since, here or in another tab.
   const { report } = draft;
   await api("POST", `readings/${reading.id}/finish/`, isAided() ? report : { active_ms: report.active_ms });
+  await moveOn();
+}
+
+async function moveOn() {
   draft.close();
   if (protocol.lessons || reading.by_expert) location.assign(`/readings/${reading.id}/lesson/${location.search}`);
   else await openNext();
