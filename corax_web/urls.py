@@ -1,9 +1,10 @@
 from django.urls import include, path
-from drf_spectacular.views import SpectacularAPIView
 
 urlpatterns = [
-    path("account/", include("corax_web.accounts.urls")),
-    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("", include("corax_web.accounts.urls")),
+    path("api/", include("corax_web.accounts.api")),
     path("api/", include("referrals.api.urls")),
+    # It answers every other address under api/, so it comes last of them.
+    path("api/", include("corax_web.openapi.urls")),
     path("", include("referrals.views.urls")),
 ]

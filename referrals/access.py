@@ -69,10 +69,6 @@ def managed_studies(user: User) -> QuerySet[Study]:
     return studies_of(memberships(user).filter(role=Role.MANAGER))
 
 
-def studies_to_read(user: User) -> QuerySet[Study]:
-    return studies_of(reading_memberships(user))
-
-
 def studies_to_adjudicate(user: User) -> QuerySet[Study]:
     return studies_of(memberships(user).filter(role=Role.ADJUDICATOR))
 

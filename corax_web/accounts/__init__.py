@@ -1,1 +1,1 @@
-"""Accounts: the first one, signing in, and tokens for the API."""
+"""Accounts: making them, signing in, resetting passwords, and tokens for the API."""

@@ -48,7 +48,8 @@ class Identity(models.Model):
 class ResetRequest(models.Model):
     """A recent request for a reset link, counted whether or not an account has the address."""
 
-    address_digest = models.CharField(max_length=64)
+    address = models.CharField(max_length=64, help_text="A keyed hash of the email address.")
+    client = models.CharField(max_length=64, help_text="A keyed hash of the network address.")
     at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -1,18 +1,26 @@
-from django.contrib.auth.views import LoginView, LogoutView, PasswordChangeView
-from django.urls import path, reverse_lazy
+from django.contrib.auth.views import LogoutView
+from django.urls import path
 
-from corax_web.accounts import views
-
-change_password = PasswordChangeView.as_view(
-    template_name="accounts/password.html", success_url=reverse_lazy("account")
-)
+from corax_web.accounts.views import administration, entry, oidc, own, resets
 
 urlpatterns = [
-    path("", views.account, name="account"),
-    path("first/<str:key>/", views.first_account, name="first-account"),
-    path("join/<str:key>/", views.join, name="join"),
-    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
-    path("password/", change_password, name="change-password"),
-    path("tokens/<int:pk>/revoke/", views.revoke_token, name="revoke-token"),
+    path("account/", own.account, name="account"),
+    path("account/email/", own.change_email, name="change-email"),
+    path("account/password/", own.ChangePasswordView.as_view(), name="change-password"),
+    path("account/tokens/<int:pk>/revoke/", own.revoke_token, name="revoke-token"),
+    path("account/first/<str:key>/", entry.first_account, name="first-account"),
+    path("account/join/<str:key>/", entry.join, name="join"),
+    path("account/sign-in/", entry.SignInView.as_view(), name="sign-in"),
+    path("account/sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("account/forgot/", resets.ForgotPasswordView.as_view(), name="forgot-password"),
+    path(
+        "account/reset/<uidb64>/<token>/", resets.ResetPasswordView.as_view(), name="reset-password"
+    ),
+    path("account/oidc/", oidc.begin, name="oidc-sign-in"),
+    path("account/oidc/callback/", oidc.callback, name="oidc-callback"),
+    path("account/oidc/link/", oidc.link, name="oidc-link"),
+    path("account/oidc/unlink/", oidc.unlink, name="oidc-unlink"),
+    path("accounts/", administration.accounts, name="accounts"),
+    path("accounts/<int:pk>/", administration.change_account, name="change-account"),
+    path("accounts/<int:pk>/reset-link/", administration.reset_link, name="reset-link"),
 ]

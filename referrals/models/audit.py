@@ -19,6 +19,7 @@ class AuditEntry(models.Model):
         ROLE_CHANGE = "role-change", "Changed a role"
         INVITATION = "invitation", "Made an invitation"
         ACCOUNT = "account", "Changed an account"
+        IMAGE_CHECK = "image-check", "Checked an image for burned-in text"
         ERASURE = "erasure", "Erased"
 
     at = models.DateTimeField(db_default=Now())

@@ -34,7 +34,11 @@ def add_member(study: Study, user: User, role: Role, experience: str = "") -> Me
 
 def add_stand_in(study: Study, name: str, experience: str = "") -> Membership:
     """A reader who cannot sign in: one of an imported data set, or a simulated one."""
-    return add_member(study, stand_in(f"{name[:100]} (study {study.pk})"), Role.READER, experience)
+    return add_member(study, stand_in(stand_in_name(study, name)), Role.READER, experience)
+
+
+def stand_in_name(study: Study, name: str) -> str:
+    return f"{name[:100]} (study {study.pk})"
 
 
 def stand_in(username: str) -> User:

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from django.db import connection, transaction
 
 from referrals.errors import ConflictError
-from referrals.models import AnalysisRun, Job, Reading, ReferenceFinding, ReferenceStandard, Study
+from referrals.models import Job, Reading, ReferenceFinding, ReferenceStandard, Study
 from referrals.services import audit, outcomes, studies
 from referrals.users import User
 
-CHUNK = 1000
 # In SQL, so that a small change to a large study does not carry every row through Python.
 OVERLAY = """
     WITH changed AS (
@@ -111,11 +110,7 @@ def stored_form(truth: Truth) -> Truth:
 
 
 def rescore(cases: Collection[int]) -> None:
-    # The locks make a decision or an analysis that is under way wait for the new version.
-    locked = Reading.objects.filter(case__in=cases).select_for_update(no_key=True)
-    readings = list(locked.order_by("pk").values_list("pk", flat=True))
-    for start in range(0, len(readings), CHUNK):
-        chunk = readings[start : start + CHUNK]
-        runs = AnalysisRun.objects.filter(reading__in=chunk).select_for_update(no_key=True)
-        list(runs.values_list("pk"))
-        outcomes.record(chunk)
+    """Of one study, which the caller has locked."""
+    submitted = Reading.objects.filter(case__in=cases).exclude(submitted_at=None).order_by("pk")
+    if study := submitted.values_list("study", flat=True).first():
+        outcomes.invalidate(study, submitted.values_list("pk", flat=True))

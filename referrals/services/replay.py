@@ -15,9 +15,7 @@ from corax.gaze.coverage import zone_coverage
 from corax.gaze.fixations import Fixations, Interval
 from corax.gaze.grounding import DefaultGrounder, Query
 from corax.gaze.heatmaps import HeatMap, hot_region, mean_frame, static_heat_map
-from corax.gaze.speech import spoken_times
 from corax.regions import Box
-from corax.reports.words import Word
 from referrals.models import AnalysisRun, Job, Reading, Report
 from referrals.services import detections, gaze, reports
 
@@ -41,7 +39,7 @@ def replay(reading: Reading) -> dict[str, Any]:
         "fixations": fixations.to_json(),
         "heat_map": packed(mean_frame(fixations, size, ALWAYS)),
         "text": report.text,
-        "words": [word.to_json() for word in words_of(report)],
+        "words": [word.to_json() for word in reports.words_of(report)],
         "takes": list(reading.dictations.values("id", "start_ms")),
         "analysis": run and ("not_analysed" if run.not_analysed else run.state),
         "findings": [each | looked_at(looks, size, each["interval_ms"]) for each in findings],
@@ -59,19 +57,11 @@ def about(trace: gaze.Trace) -> dict[str, Any]:
     }
 
 
-def words_of(report: Report) -> list[Word]:
-    """The dictated words as the locked text spells them."""
-    return [
-        Word(report.text[span["start"] : span["end"]], span["start_ms"], span["end_ms"])
-        for span in report.words
-    ]
-
-
 def reported(
     report: Report, run: AnalysisRun | None, looks: Fixations | None, size: tuple[int, int]
 ) -> Iterator[dict[str, Any]]:
     labelled = reports.labelled(report)
-    spoken = spoken_times(labelled.mentions, words_of(report), report.text)
+    spoken = reports.spoken_intervals(report)
     scores = detections.from_row(run.detection).scores if run and run.detection else {}
     queries: dict[Finding, Query] = {
         finding: Query(scores.get(finding), spoken.get(finding, ()))

@@ -52,7 +52,7 @@ def members(request: HttpRequest, pk: int) -> HttpResponse:
         "form": InvitationForm() if link else form,
         "link": link,
         "invitations": people.open_invitations().filter(study=study),
-        "members": study.memberships.select_related("user"),
+        "members": study.memberships.filter(erased=False).select_related("user"),
         "roles": Role.choices,
         "experiences": Experience.choices,
     }

@@ -22,7 +22,7 @@ def test_a_member_can_be_changed_while_they_open_their_first_case(transactional_
 
     def open_first():
         try:
-            return order.open_next(study, reader)
+            return order.open_next(study.memberships.get(user=reader))
         finally:
             connection.close()
 

@@ -1,0 +1,134 @@
+"""One's own account and tokens, invitations to take up, and the administrator's accounts."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from corax_web.accounts import changes, resets
+from corax_web.accounts.models import Token, User
+from referrals import access
+from referrals.api.base import ViewSet, validated
+from referrals.links import public_url
+from referrals.services import people
+
+
+class AccountSerializer(serializers.ModelSerializer[User]):
+    active = serializers.BooleanField(source="is_active", read_only=True)
+    creates_studies = serializers.BooleanField(source="is_staff", read_only=True)
+    administrator = serializers.BooleanField(source="is_superuser", read_only=True)
+
+    class Meta:
+        model = User
+        read_only_fields = ["id", "username", "email", "last_login"]
+        fields = [*read_only_fields, "active", "creates_studies", "administrator"]
+
+
+class RightsSerializer(serializers.Serializer[Any]):
+    active = serializers.BooleanField()
+    creates_studies = serializers.BooleanField()
+
+
+class EmailSerializer(serializers.Serializer[Any]):
+    email = serializers.EmailField(max_length=254, allow_blank=True)
+    password = serializers.CharField(trim_whitespace=False, help_text="Your current one.")
+
+
+class ResetLinkSerializer(serializers.Serializer[Any]):
+    link = serializers.URLField()
+
+
+class JoiningSerializer(serializers.Serializer[Any]):
+    key = serializers.CharField(
+        write_only=True, help_text="The last part of the invitation's link."
+    )
+    study = serializers.IntegerField(source="study_id", read_only=True)
+    role = serializers.CharField(read_only=True)
+
+
+class TokenSerializer(serializers.ModelSerializer[Token]):
+    class Meta:
+        model = Token
+        fields = ["id", "name", "created_at"]
+
+
+class AccountViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet[User]):
+    """The site's accounts, for administrators."""
+
+    queryset = User.objects.none()
+    serializer_class = AccountSerializer
+
+    def get_queryset(self) -> QuerySet[User]:
+        return access.administered_accounts(self.user)
+
+    @extend_schema(request=RightsSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Disable or enable someone else's account, or set whether it may create studies."""
+        account = self.get_object()
+        changes.set_rights(account, self.user, **validated(RightsSerializer, request, partial=True))
+        return Response(AccountSerializer(account).data)
+
+    @extend_schema(request=None, responses=ResetLinkSerializer)
+    @action(["post"], detail=True, url_path="reset-link")
+    def reset_link(self, request: Request, pk: str) -> Response:
+        """Make a one-time link with which someone else sets a new password."""
+        arguments = resets.link_arguments(self.get_object(), self.user)
+        return Response({"link": public_url(request, "reset-password", *arguments)})
+
+
+class OwnAccountViewSet(ViewSet[User]):
+    queryset = User.objects.none()
+    serializer_class = AccountSerializer
+
+    @action(["get"], detail=False, url_path="own")
+    def account(self, request: Request) -> Response:
+        """Your account."""
+        return Response(AccountSerializer(self.user).data)
+
+    @extend_schema(request=EmailSerializer)
+    @action(["put"], detail=False, url_path="own/email")
+    def email(self, request: Request) -> Response:
+        """Set the address that your reset links go to."""
+        given = validated(EmailSerializer, request)
+        changes.require_password(request._request, self.user, given["password"])
+        changes.set_email(self.user, given["email"])
+        return Response(AccountSerializer(self.user).data)
+
+    @extend_schema(request=JoiningSerializer, responses=JoiningSerializer)
+    @action(["post"], detail=False, url_path="own/join")
+    def join(self, request: Request) -> Response:
+        """Take up an invitation."""
+        invitation = people.find_invitation(validated(JoiningSerializer, request)["key"])
+        if invitation is None:
+            raise Http404
+        return Response(JoiningSerializer(people.accept(invitation, self.user)).data)
+
+
+class TokenViewSet(mixins.ListModelMixin, ViewSet[Token]):
+    """Your tokens. Only the account's page makes one, so a leaked token cannot renew itself."""
+
+    queryset = Token.objects.none()
+    serializer_class = TokenSerializer
+
+    def get_queryset(self) -> QuerySet[Token]:
+        return self.user.tokens.all()
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Revoke a token."""
+        changes.revoke_token(self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+router = SimpleRouter()
+router.register("accounts", AccountViewSet, basename="account")
+router.register("accounts", OwnAccountViewSet, basename="own")
+router.register("tokens", TokenViewSet, basename="token")
+
+app_name = "accounts-api"
+urlpatterns = router.urls

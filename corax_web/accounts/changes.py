@@ -1,0 +1,64 @@
+"""Changes to an account, each with its audit row."""
+
+from django.contrib.auth import authenticate
+from django.db import transaction
+from django.http import HttpRequest
+
+from corax.errors import InputError
+from corax_web.accounts.authentication import issue_token
+from corax_web.accounts.models import Token, User
+from referrals import access
+from referrals.errors import ConflictError
+from referrals.services import audit
+
+RIGHTS = {"active": "is_active", "creates_studies": "is_staff"}
+
+
+def record(author: User | None, account: User, **change: object) -> None:
+    by = author.pk if author else None
+    audit.record(audit.Action.ACCOUNT, by, None, account=account.pk, **change)
+
+
+@transaction.atomic
+def set_rights(account: User, administrator: User, **rights: bool) -> None:
+    """Set whether an account is `active`, and whether it `creates_studies`."""
+    both = access.administered_accounts(administrator).filter(pk__in=[account.pk, administrator.pk])
+    locked = both.select_for_update(no_key=True).in_bulk()
+    # Of two administrators who disable each other at once, only the first succeeds.
+    if not locked[administrator.pk].is_active or account.pk not in locked:
+        raise ConflictError("One of your two accounts has just been disabled.")
+    account.refresh_from_db()
+    changed = {name: new for name, new in rights.items() if new != getattr(account, RIGHTS[name])}
+    if not changed:
+        return
+    if account == administrator:
+        raise InputError("Another administrator must change your account.")
+    for name, value in changed.items():
+        setattr(account, RIGHTS[name], value)
+    account.save(update_fields=[RIGHTS[name] for name in changed])
+    record(administrator, account, **changed)
+
+
+def require_password(request: HttpRequest, user: User, password: str) -> None:
+    """Before a new way in is added, so that a session left open is not enough. Guesses count."""
+    if authenticate(request, username=user.username, password=password) != user:
+        raise InputError("That is not your password.")
+
+
+@transaction.atomic
+def set_email(user: User, email: str) -> None:
+    user.email = email
+    user.save(update_fields=["email"])
+    record(user, user, email="set" if email else "removed")
+
+
+@transaction.atomic
+def make_token(user: User, name: str) -> str:
+    record(user, user, token="made")
+    return issue_token(user, name)
+
+
+@transaction.atomic
+def revoke_token(token: Token) -> None:
+    record(token.user, token.user, token="revoked")
+    token.delete()

@@ -1,0 +1,78 @@
+"""The ways in: a password, the first account's link, and an invitation."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.views import LoginView
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.http import require_http_methods
+
+from corax_web.accounts import identities
+from corax_web.accounts.first_account import create_first_account, first_account_path
+from corax_web.accounts.forms import NewAccountForm, UsernameForm
+from corax_web.accounts.sessions import sign_in
+from corax_web.accounts.views import oidc
+from referrals.access import signed_in
+from referrals.errors import ConflictError
+from referrals.services import people
+
+
+class SignInView(LoginView):
+    template_name = "accounts/sign_in.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(provider=identities.provider_name(), **context)
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        sign_in(self.request, form.get_user(), "password")
+        return redirect(self.get_success_url())
+
+
+@login_not_required
+@require_http_methods(["GET", "POST"])
+def first_account(request: HttpRequest, key: str) -> HttpResponse:
+    if not constant_time_compare(request.path, first_account_path() or ""):
+        return redirect("sign-in")
+    form = NewAccountForm(request.POST or None)
+    if not form.is_valid():
+        return render(request, "accounts/first_account.html", {"form": form})
+    if user := create_first_account(form):
+        sign_in(request, user, "first account")
+    return redirect("studies")
+
+
+@login_not_required
+@require_http_methods(["GET", "POST"])
+def join(request: HttpRequest, key: str) -> HttpResponse:
+    """Take up an invitation, with the account that is signed in or with a new one."""
+    invitation, newcomer = people.find_invitation(key), oidc.newcomer_here(request)
+    if invitation is None:
+        return render(request, "accounts/expired.html", status=404)
+    form = new_account_form(request, newcomer)
+    if request.method != "POST" or (form and not form.is_valid()):
+        context = {"form": form, "invitation": invitation, "newcomer": newcomer}
+        return render(
+            request, "accounts/join.html", context | {"provider": identities.provider_name()}
+        )
+    try:
+        with transaction.atomic():
+            member = people.accept(invitation, form.save() if form else signed_in(request))
+            if newcomer:
+                identities.link(member.user, request.session.pop(oidc.NEWCOMER)["subject"])
+            if form:
+                sign_in(request, member.user, "invitation")
+    except ConflictError:
+        return render(request, "accounts/expired.html", status=404)
+    return redirect(invitation.study)
+
+
+def new_account_form(
+    request: HttpRequest, newcomer: oidc.Newcomer | None
+) -> NewAccountForm | UsernameForm | None:
+    if newcomer:
+        return UsernameForm(request.POST or None, initial={"username": newcomer["username"]})
+    return None if request.user.is_authenticated else NewAccountForm(request.POST or None)

@@ -1,0 +1,65 @@
+"""One's own account."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.views import PasswordChangeView
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse_lazy
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from corax_web.accounts import changes, identities
+from corax_web.accounts.forms import EmailForm, PasswordForm, TokenForm
+from referrals.access import signed_in
+from referrals.views.base import refusal_as_message
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+def account(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    form = TokenForm(request.POST or None)
+    key = changes.make_token(user, form.cleaned_data["name"]) if form.is_valid() else None
+    context = {
+        "form": TokenForm() if key else form,
+        "key": key,
+        "tokens": user.tokens.all(),
+        "sends_mail": bool(settings.EMAIL_HOST),
+        "provider": identities.provider_name(),
+        "is_linked": identities.current().filter(user=user).exists(),
+        "link_form": PasswordForm(),
+    }
+    return render(request, "accounts/account.html", context)
+
+
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    changes.revoke_token(get_object_or_404(signed_in(request).tokens, pk=pk))
+    return redirect("account")
+
+
+@require_http_methods(["GET", "POST"])
+def change_email(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    form = EmailForm(request.POST or None, initial={"email": user.email})
+    if form.is_valid():
+        with refusal_as_message(request):
+            changes.require_password(request, user, form.cleaned_data["password"])
+            changes.set_email(user, form.cleaned_data["email"])
+            return redirect("account")
+    return render(request, "accounts/email.html", {"form": form})
+
+
+class ChangePasswordView(PasswordChangeView):
+    template_name = "accounts/password.html"
+    success_url = reverse_lazy("account")
+
+    @transaction.atomic
+    def form_valid(self, form: PasswordChangeForm) -> HttpResponse:
+        user = signed_in(self.request)
+        changes.record(user, user, password="changed")
+        messages.success(self.request, "Your password is changed.")
+        return super().form_valid(form)

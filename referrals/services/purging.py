@@ -1,0 +1,25 @@
+"""Deleting rows together with everything that points at them, however it is protected."""
+
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.db.models import FileField, ForeignObjectRel, Model, QuerySet
+
+
+def purge(rows: QuerySet[Any]) -> None:
+    """Call it in a transaction. The rows' files go once that has committed."""
+    if not rows.exists():
+        return
+    for link in links_to(rows.model):
+        purge(link.field.model._base_manager.filter(**{f"{link.field.name}__in": rows}))
+    for field in rows.model._meta.concrete_fields:
+        if isinstance(field, FileField):
+            for name in filter(None, rows.values_list(field.name, flat=True)):
+                transaction.on_commit(partial(field.storage.delete, name))
+    rows.only("pk").delete()
+
+
+def links_to(model: type[Model]) -> list[ForeignObjectRel]:
+    fields = model._meta.get_fields(include_hidden=True)
+    return [link for link in fields if isinstance(link, ForeignObjectRel) and not link.many_to_many]
