@@ -1,12 +1,34 @@
-"""The log."""
+"""The log: JSON lines on standard error, or plain ones if that is a terminal."""
+
+import os
+
+from corax.errors import InputError
+from corax_web.logs import is_news
+
+LOG_LEVEL = (os.environ.get("CORAX_LOG_LEVEL") or "WARNING").upper()
+if LOG_LEVEL not in ("INFO", "WARNING", "ERROR"):
+    raise InputError("CORAX_LOG_LEVEL must be INFO, WARNING or ERROR")
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "private": {"()": f"corax_web.logs.{'Readable' if os.isatty(2) else 'Structured'}"}
+    },
     "handlers": {
-        "console": {"class": "logging.StreamHandler", "formatter": "plain", "level": "WARNING"}
+        "console": {"class": "logging.StreamHandler", "formatter": "private", "level": LOG_LEVEL}
     },
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        "corax_web": {"level": LOG_LEVEL},
+        "referrals": {"level": LOG_LEVEL},
+        # Without Django's own handlers, one of which would mail whole requests.
+        "django": {"handlers": [], "level": "WARNING"},
+        # Refused requests, progress bars and remarks on users' files are no fault of the site's.
+        "django.request": {"level": "ERROR", "filters": [is_news]},
+        "waitress.queue": {"level": "ERROR"},
+        "celery.redirected": {"level": "ERROR"},
+        "py.warnings": {"level": "ERROR"},
+        "pydicom": {"level": "ERROR"},
+    },
 }
