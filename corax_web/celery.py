@@ -10,13 +10,16 @@ from collections.abc import Sequence
 from celery import Celery
 from celery.exceptions import SecurityWarning
 from celery.signals import worker_ready
-from django.db import Error, connection
+from django.db import InterfaceError, OperationalError, connection
 
+from corax_web.logs import capture_strays
+from corax_web.runtime.schema import is_migrated
 from referrals.queues import Queue
 
 logger = logging.getLogger(__name__)
 
 HOUSEKEEPING_INTERVAL_S = 5
+MIGRATION_POLL_S = 0.5
 NETWORK_NICENESS = 5
 
 app = Celery("corax", include=["referrals.tasks"])
@@ -25,6 +28,8 @@ app.set_default()
 
 
 def run_worker(queues: Sequence[Queue]) -> None:
+    capture_strays()
+    wait_for_migrations()
     if Queue.REFERRALS not in queues:
         # Networks take every core, and must give way to the pages and to referrals.
         os.nice(NETWORK_NICENESS)
@@ -37,14 +42,28 @@ def run_worker(queues: Sequence[Queue]) -> None:
     app.worker_main(["--quiet", "worker", f"--queues={','.join(queues)}", *options])
 
 
+def wait_for_migrations() -> None:
+    """The site applies them. Until it has, this release's tables may not exist."""
+    if not is_migrated():
+        logger.warning("Waiting for the site to migrate the database")
+        while not is_migrated():
+            time.sleep(MIGRATION_POLL_S)
+    connection.close()
+
+
 def keep_house(queues: Sequence[Queue]) -> None:
-    from referrals.services import health, jobs
+    from referrals.services import health, import_steps, jobs, outcomes
 
     while True:
         try:
             health.announce_worker(queues)
             jobs.requeue_stranded()
-        except Error as error:
+            import_steps.discard_abandoned()
+            if Queue.REFERRALS in queues:
+                outcomes.catch_up_everywhere()
+        except (InterfaceError, OperationalError) as error:
             logger.warning("The database is out of reach: %s", error)
             connection.close()
+        except Exception:
+            logger.exception("Housekeeping failed")
         time.sleep(HOUSEKEEPING_INTERVAL_S)

@@ -7,6 +7,13 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
+from corax.errors import InputError
+
+KEY_FILE = "secret-key"
+# As `manage.py check --deploy` has it.
+MIN_KEY_LENGTH = 50
+HOW_TO_MAKE_A_KEY = "`openssl rand -hex 32` makes one"
+
 
 def data_folder() -> Path:
     folder = Path(os.environ.get("CORAX_DATA_DIR") or user_data_path("corax")).resolve()
@@ -14,11 +21,26 @@ def data_folder() -> Path:
     return folder
 
 
+def given_secret_key() -> str | None:
+    key = os.environ.get("CORAX_SECRET_KEY")
+    if key and len(key) < MIN_KEY_LENGTH:
+        raise InputError(f"CORAX_SECRET_KEY needs {MIN_KEY_LENGTH} characters; {HOW_TO_MAKE_A_KEY}")
+    return key or None
+
+
 def stored_secret_key(folder: Path) -> str:
     """The installation's key, generated on first use."""
-    path = folder / "secret-key"
-    with FileLock(folder / "secret-key.lock"):
-        path.touch(mode=0o600)
-        if not path.read_text():
-            path.write_text(secrets.token_urlsafe(50))
+    path = folder / KEY_FILE
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            store_secret_key(folder, secrets.token_urlsafe(MIN_KEY_LENGTH))
         return path.read_text()
+
+
+def store_secret_key(folder: Path, key: str) -> None:
+    unfinished = (folder / KEY_FILE).with_suffix(".new")
+    unfinished.touch(mode=0o600)
+    with unfinished.open("w") as file:
+        print(key, end="", file=file, flush=True)
+        os.fsync(file)
+    unfinished.replace(folder / KEY_FILE)

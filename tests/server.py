@@ -1,16 +1,26 @@
 """A real `corax serve` for tests, and a client of its API."""
 
+import io
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import time
+from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
+from urllib.parse import urljoin
 
+import psutil
+import psycopg
+import pytest
 import requests
+from PIL import Image
+
+from corax_web.runtime.postgres import running_url
 
 USERNAME, PASSWORD = "reader", "a password for tests"
 CHEST = Path(distribution("pydicom-data").locate_file("data_store/data/RG1_UNCR.dcm"))
@@ -31,6 +41,51 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def needed(program):
+    if not (path := shutil.which(program)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not on PATH")
+    return path
+
+
+def plain_environment():
+    """This process's, less whatever would point CoRaX or boto3 at someone's real data."""
+    ours = ("CORAX_", "DATABASE_URL", "DJANGO_", "AWS_", "PG")
+    return {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+
+
+def run_corax(*arguments, environment):
+    command = [sys.executable, "-m", "corax_web", *map(str, arguments)]
+    return subprocess.run(
+        command, env=plain_environment() | environment, capture_output=True, text=True
+    )
+
+
+def are_gone(processes):
+    try:
+        return not any(each.is_running() and each.status() != "zombie" for each in processes)
+    except psutil.NoSuchProcess:
+        return False
+
+
+@cache
+def small_chest():
+    from corax.imaging.files import read_radiograph
+
+    radiograph = read_radiograph(CHEST)
+    picture = Image.fromarray(radiograph.display())
+    picture.thumbnail((512, 512))
+    return picture
+
+
+def another_chest(number):
+    """A PNG of the one radiograph, made another image by its first two pixels."""
+    picture, file = small_chest().copy(), io.BytesIO()
+    for x, grey in enumerate(divmod(number, 256)):
+        picture.putpixel((x, 0), grey)
+    picture.save(file, "PNG", compress_level=1)
+    return file.getvalue()
+
+
 class Server:
     def __init__(self, data_dir, *options, environment=None, program=None, **popen_options):
         self.data_dir, self.port = data_dir, free_port()
@@ -38,12 +93,8 @@ class Server:
         self.log = data_dir.with_suffix(".log")
         self.program = program or [sys.executable, "-m", "corax_web"]
         self.options = ["--port", str(self.port), "--data-dir", str(data_dir), *map(str, options)]
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(("CORAX_", "DATABASE_URL", "DJANGO_"))
-        }
-        self.environment = inherited | {"CORAX_DATA_DIR": str(data_dir)} | (environment or {})
+        self.environment = plain_environment() | {"CORAX_DATA_DIR": str(data_dir)}
+        self.environment |= environment or {}
         self.popen_options = popen_options
 
     def __enter__(self):
@@ -72,18 +123,29 @@ class Server:
     def is_healthy(self):
         return requests.get(f"{self.url}/healthz").status_code == 200
 
+    def children(self, words=""):
+        found = psutil.Process(self.process.pid).children()
+        commands = [" ".join(child.as_dict(["cmdline"])["cmdline"] or []) for child in found]
+        return [child for child, line in zip(found, commands, strict=True) if words in line]
+
+    def database(self, **options):
+        url = self.environment.get("DATABASE_URL") or running_url(self.data_dir)
+        return psycopg.connect(url, **options)
+
     @property
     def first_account_link(self):
-        link = re.search(r"http://\S+/first/\S+", self.log.read_text())
+        link = re.search(r"https?://\S+/first/\S+", self.log.read_text())
         return link and link[0]
 
     def create_first_account(self):
-        session = requests.Session()
-        passwords = {"password1": PASSWORD, "password2": PASSWORD}
-        post_form(session, self.first_account_link, username=USERNAME, **passwords)
-        page = post_form(session, f"{self.url}/account/", name="tests")
-        self.api = Api(self.url, re.search(r'id="new-token">([^<]+)', page.text)[1])
+        self.api = Api(self.url, first_token(requests.Session(), self.first_account_link))
         return self.api
+
+
+def first_token(session, link):
+    post_form(session, link, username=USERNAME, password1=PASSWORD, password2=PASSWORD)
+    page = post_form(session, urljoin(link, "/account/"), name="tests")
+    return re.search(r'id="new-token">([^<]+)', page.text)[1]
 
 
 def post_form(session, url, **fields):
@@ -92,12 +154,12 @@ def post_form(session, url, **fields):
 
 
 class Api:
-    def __init__(self, url, token):
-        self.url, self.token = url, token
+    def __init__(self, url, token, client=requests):
+        self.url, self.token, self.client = url, token, client
 
     def request(self, method, path, **options):
         headers = {"Authorization": f"Bearer {self.token}"}
-        return requests.request(method, f"{self.url}/api/{path}", headers=headers, **options)
+        return self.client.request(method, f"{self.url}/api/{path}", headers=headers, **options)
 
     def call(self, method, path, **options):
         response = self.request(method, path, **options)
@@ -119,6 +181,19 @@ class Api:
         if images and launch:
             self.post(f"studies/{study}/launch/")
         return study
+
+    def add_case(self, study, number):
+        files = {"file": (f"{number}.png", another_chest(number))}
+        return self.call("POST", f"studies/{study}/cases/", files=files)
+
+    def wait_until_scored(self, study):
+        path = f"studies/{study}/cases/"
+        wait_for(lambda: all(case["scored"] for case in self.get(path)["results"]))
+
+    def submit_next(self, study, text="Normal."):
+        reading = self.post(f"studies/{study}/next/")["id"]
+        self.post(f"readings/{reading}/submit/", text=text)
+        return reading
 
     def analysis(self, reading):
         def settled():

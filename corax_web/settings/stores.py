@@ -1,11 +1,13 @@
 """Where data is kept: the database, the queue and the files."""
 
 import os
+from importlib.util import find_spec
 
 import dj_database_url
 import kombu
 
-from corax_web.settings.environment import DATA_DIR
+from corax.errors import InputError
+from corax_web.settings.environment import DATA_DIR, S3_BUCKET
 from referrals.queues import Queue
 
 DATABASE_URL = os.environ.get("DATABASE_URL") or "postgresql:///corax"
@@ -14,7 +16,7 @@ DATABASES = {
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CELERY_BROKER_URL = os.environ.get("CORAX_BROKER_URL")
+CELERY_BROKER_URL = CORAX_BROKER_URL = os.environ.get("CORAX_BROKER_URL")
 if not CELERY_BROKER_URL:
     CELERY_BROKER_URL = "pgmq://database"
     CELERY_BROKER_TRANSPORT = "corax_web.broker:Transport"
@@ -26,12 +28,23 @@ if not CELERY_BROKER_URL:
         "visibility_timeout": 60,
     }
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_ACCEPT_CONTENT = ["json"]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
-# No URL serves this folder: files leave only through views that check access.
+if S3_BUCKET and not find_spec("storages"):
+    raise InputError("CORAX_S3_BUCKET needs CoRaX to be installed with its `s3` extra")
+# No URL serves these files: they leave only through views that check access.
+STORAGES = {
+    "default": (
+        {"BACKEND": "corax_web.storage.bucket.BucketStorage", "OPTIONS": {"bucket_name": S3_BUCKET}}
+        if S3_BUCKET
+        else {"BACKEND": "corax_web.storage.disk.DiskStorage"}
+    ),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
