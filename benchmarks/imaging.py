@@ -11,29 +11,24 @@ import tempfile
 import timeit
 from collections.abc import Callable
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 
 import imagecodecs
 import numpy as np
 import pydicom
-from numpy.typing import NDArray
 from PIL import Image
 from pydicom import uid
-from pydicom.encaps import encapsulate
 from pydicom.pixels.processing import apply_modality_lut, apply_voi_lut
 
+from benchmarks.chests import chest, dicom
 from corax.imaging.files import decode_radiograph
 from corax.imaging.storage import pack
 
 SIDE = 3000
-SOURCE = str(files("data_store") / "data" / "RG1_UNCR.dcm")
 
 
 def sample_files() -> dict[str, bytes]:
-    enlarged = np.array(Image.fromarray(pydicom.dcmread(SOURCE).pixel_array).resize((SIDE, SIDE)))
-    noise = np.random.default_rng(0).integers(16, size=(SIDE, SIDE))
-    pixels = (enlarged // 8 + noise).astype(np.uint16)
+    pixels = chest(SIDE)
     lossless_jpeg = imagecodecs.jpeg8_encode(pixels, lossless=True, bitspersample=12)
     return {
         "DICOM, uncompressed": dicom(pixels, uid.ExplicitVRLittleEndian),
@@ -43,18 +38,6 @@ def sample_files() -> dict[str, bytes]:
         "DICOM, JPEG 2000": dicom(pixels, uid.JPEG2000Lossless),
         "PNG, 16 bits": bytes(imagecodecs.png_encode(pixels)),
     }
-
-
-def dicom(pixels: NDArray[np.uint16], syntax: uid.UID, stream: bytes = b"") -> bytes:
-    dataset = pydicom.dcmread(SOURCE)
-    dataset.set_pixel_data(pixels, "MONOCHROME1", 12)
-    dataset.WindowCenter, dataset.WindowWidth = 1875, 3750
-    if stream:
-        dataset.PixelData, dataset.file_meta.TransferSyntaxUID = encapsulate([stream]), syntax
-    elif syntax.is_compressed:
-        dataset.compress(syntax)
-    dataset.save_as(file := io.BytesIO(), enforce_file_format=True)
-    return file.getvalue()
 
 
 def usual_recipe(data: bytes) -> object:

@@ -1,142 +1,152 @@
-"""The main job over HTTP: scripted readers fetch the next case and submit, as fast as they can.
+"""Signed-in scripted readers fetch the next case and submit a report as fast as they can.
 
-    python -m benchmarks.web [--json]
+    python -m benchmarks.web [--json] [--cases N]
 
-It starts its own `corax serve` on a study of 10,000 scored cases, which share one image's pixels.
+It starts its own `corax serve` on two studies of 10,000 scored cases, which share one image's
+pixels. The clients run on the same cores.
+
+`submits_per_s` is for the study with referrals, where each submit is also analysed by the worker,
+decided on and finished before the next case. `unaided_submits_per_s` is for the study without,
+which takes the two calls that an annotation tool takes.
 """
 
-import json
-import os
-import subprocess
-import sys
 import time
-from collections import defaultdict
-from collections.abc import Iterator
+from argparse import ArgumentParser
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-import requests
+import psycopg
 
+from benchmarks.figures import print_figures
+from benchmarks.live_site import REPORT, Person, Site, served, sign_in
 from corax_web.commands.stored import opened_site
+from corax_web.runtime.postgres import running_url
 
-CASES, READERS, SECONDS, READINGS_ALONE = 10_000, 20, 20, 50
-REPORT = "The heart is enlarged. There is a small left pleural effusion. No pneumothorax."
+if TYPE_CHECKING:
+    from referrals.models import Detection
+
+READERS, SECONDS, READINGS_ALONE = 20, 20, 50
+STORED_SUBMITS = """
+    SELECT FROM referrals_report JOIN referrals_reading reading ON reading.id = reading_id
+    JOIN referrals_membership member ON (member.study_id, user_id) = (reading.study_id, reader_id)
+    WHERE reading.study_id = %s AND kind = 'initial' AND role = 'reader'
+"""
 
 
-def build_study() -> tuple[int, list[str]]:
-    """The study's id and its readers' tokens."""
-    from corax_web.accounts.authentication import issue_token
-    from referrals.models import Case, Detection, Image, Role, Study
-    from referrals.services import detections, people, starter_studies, studies
-    from referrals.users import User
+def scored_images(count: int) -> list["Detection"]:
+    from referrals.models import Case, Detection, Image
+    from referrals.services import detections, starter_studies
 
     starter_studies.provide()
     first = Case.objects.get()
     detections.score(first.study, [first])
     image, detection = Image.objects.values().get(), Detection.objects.values().get()
-    study = Study.objects.create(**studies.ready_to_read("Load"), findings=first.study.findings)
     images = Image.objects.bulk_create(
-        Image(**image | {"id": None, "content_hash": str(at)}) for at in range(CASES)
+        Image(**image | {"id": None, "content_hash": at, "picture_hash": at}) for at in range(count)
     )
-    scored = Detection.objects.bulk_create(
+    return Detection.objects.bulk_create(
         (Detection(**detection | {"id": None, "image_id": each.pk}) for each in images), 500
     )
-    Case.objects.bulk_create(
-        Case(study=study, image_id=each.image_id, detection=each, number=at + 1, slot=at)
-        for at, each in enumerate(scored)
-    )
-    users = [User.objects.create_user(f"Scripted reader {at}") for at in range(READERS)]
-    for user in users:
-        people.add_member(study, user, Role.READER)
-    return study.pk, [issue_token(user, "benchmark") for user in users]
 
 
-@contextmanager
-def served(folder: Path) -> Iterator[str]:
-    command = [sys.executable, "-u", "-m", "corax_web", "serve", "--port", "0"]
-    environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
-    with subprocess.Popen(
-        [*command, "--data-dir", str(folder)], stdout=subprocess.PIPE, text=True, env=environment
-    ) as server:
-        try:
-            yield next(line for line in server.stdout or () if "is ready" in line).split()[4]
-        finally:
-            server.terminate()
+def build_studies(cases: int) -> tuple[dict[str, int], list[str]]:
+    """The studies by design, and the sessions of their manager and then their readers."""
+    from referrals.models import Case, Role, Study
+    from referrals.services import people, starter_studies, studies
+    from referrals.users import User
+
+    scored, built = scored_images(cases), {}
+    users = [User.objects.create_user(f"Scripted {at}") for at in range(READERS + 1)]
+    for name, design in {"aided": {}, "unaided": {"design": Study.Design.UNAIDED}}.items():
+        fields = studies.ready_to_read(name) | {"findings": starter_studies.FIRST_FINDINGS}
+        study = Study.objects.create(**fields, **design)
+        Case.objects.bulk_create(
+            Case(study=study, image_id=each.image_id, detection=each, number=at + 1, slot=at)
+            for at, each in enumerate(scored)
+        )
+        for user in users:
+            people.add_member(study, user, Role.MANAGER if user is users[0] else Role.READER)
+        built[name] = study.pk
+    return built, [sign_in(user) for user in users]
 
 
-class Reader:
-    def __init__(self, site: str, study: int, token: str) -> None:
-        self.site, self.study, self.session = site, study, requests.Session()
-        self.session.headers["Authorization"] = f"Bearer {token}"
-        self.seconds: dict[str, list[float]] = defaultdict(list)
-
-    def call(self, method: str, path: str, **body: Any) -> Any:
-        response = self.session.request(method, f"{self.site}/api/{path}/", json=body)
-        response.raise_for_status()
-        return response.json() if response.content else None
-
-    @contextmanager
-    def timing(self, step: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.seconds[step].append(time.perf_counter() - start)
-
-    def open(self) -> str:
+class Reader(Person):
+    def open(self, study: int) -> str:
         with self.timing("next_case"):
-            return f"readings/{self.call('POST', f'studies/{self.study}/next')['id']}"
+            return f"readings/{self.call('POST', f'studies/{study}/next')['id']}"
 
-    def read(self) -> None:
-        """One whole reading, since a reader gets no next case before deciding on this one."""
-        path = self.open()
+    def read(self, study: int) -> None:
+        path = self.open(study)
         with self.timing("submit_to_referrals"):
             with self.timing("submit"):
-                reading = self.call("POST", f"{path}/submit", text=REPORT)
-            wait = 0.04
-            while reading["analysis"]["state"] != "done":
-                time.sleep(wait := min(wait * 1.2, 1))
-                reading = self.call("GET", path)
-        for referral in reading["analysis"]["referrals"]:
-            self.call("POST", f"referrals/{referral['id']}/decision", accepted=True)
-        self.call("POST", f"{path}/finish")
+                state = self.call("POST", f"{path}/submit", text=REPORT)["state"]
+            if state == "finished":
+                return
+            analysis = self.analysis(path)
+        self.decide_and_finish(path, analysis)
 
-    def read_until(self, deadline: float) -> None:
+    def read_until(self, study: int, deadline: float) -> int:
+        count = 0
         while time.perf_counter() < deadline:
-            self.read()
+            self.read(study)
+            count += 1
+        return count
 
 
-def measure(readers: list[Reader]) -> dict[str, float]:
-    for reader in readers:
-        reader.open()
-    figures = {"first_case_s": float(np.median([each.seconds["next_case"] for each in readers]))}
-    alone = readers[0]
-    alone.read()
-    alone.seconds.clear()
-    for _ in range(READINGS_ALONE):
-        alone.read()
-    figures |= {f"{step}_median_s": float(np.median(s)) for step, s in alone.seconds.items()}
-    waits = alone.seconds["submit_to_referrals"]
-    figures["submit_to_referrals_p95_s"] = float(np.percentile(waits, 95))
-    alone.seconds.clear()
-    start = time.perf_counter()
+def alone(site: Site, session: str, study: int) -> dict[str, float]:
+    """A manager, who lists the cases and reads them too."""
+    manager = Reader(site, session)
+    with manager.timing("first_case"):
+        manager.open(study)
+    first = {"first_case_s": manager.seconds["first_case"][0]}
+    manager.read(study)
+    manager.seconds.clear()
+    for page in range(1, READINGS_ALONE + 1):
+        manager.read(study)
+        with manager.timing("case_list_page"):
+            manager.send("GET", f"/studies/{study}/cases/?page={page}")
+        with manager.timing("case_list_api"):
+            manager.send("GET", f"/api/studies/{study}/cases/?page={1 + page % 10}")
+    return first | manager.figures()
+
+
+def together(site: Site, sessions: list[str], study: int) -> tuple[int, float]:
+    """The submits that were acknowledged, and the seconds that they took."""
+    for session in sessions:
+        Reader(site, session).open(study)
+    readers, start = [Reader(site, session) for session in sessions], time.perf_counter()
     with ThreadPoolExecutor(len(readers)) as pool:
-        list(pool.map(lambda reader: reader.read_until(start + SECONDS), readers))
-    submits = sum(len(reader.seconds["submit"]) for reader in readers)
-    return figures | {"submits_per_s": submits / (time.perf_counter() - start)}
+        submits = sum(pool.map(lambda each: each.read_until(study, start + SECONDS), readers))
+    return submits, time.perf_counter() - start
+
+
+def stored_submits(folder: Path, study: int) -> int:
+    with psycopg.connect(running_url(folder) or "") as database:
+        return database.execute(STORED_SUBMITS, [study]).rowcount
 
 
 def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", type=int, default=10_000)
+    parser.add_argument("--json", action="store_true")
     with TemporaryDirectory() as name:
-        with opened_site(Path(name)):
-            study, tokens = build_study()
-        with served(Path(name)) as site:
-            figures = measure([Reader(site, study, token) for token in tokens])
-    rounded = {figure: round(value, 3) for figure, value in figures.items()}
-    lines = (f"{figure:32}{value}" for figure, value in rounded.items())
-    print(json.dumps(rounded) if "--json" in sys.argv else "\n".join(lines))
+        folder = Path(name)
+        with opened_site(folder):
+            studies, (manager, *readers) = build_studies(parser.parse_args().cases)
+        with served(folder) as site:
+            figures = {"restart_s": site.sign_in_page_s, "healthy_s": site.healthy_s}
+            figures["idle_memory_mb"] = site.memory_mb()
+            figures |= alone(site, manager, studies["aided"])
+            runs = {design: together(site, readers, pk) for design, pk in studies.items()}
+            figures["final_memory_mb"] = site.memory_mb()
+            stored = {design: stored_submits(folder, pk) for design, pk in studies.items()}
+    for design, prefix in {"aided": "", "unaided": "unaided_"}.items():
+        submits, seconds = runs[design]
+        figures[f"{prefix}submits_per_s"] = submits / seconds
+        figures[f"{prefix}lost_or_doubled"] = abs(stored[design] - submits)
+    print_figures(figures)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import signal
@@ -48,6 +49,8 @@ def command(
         # Under nohup a hang-up is meant to be ignored.
         if stop_signal != signal.SIGHUP or signal.getsignal(stop_signal) != signal.SIG_IGN:
             signal.signal(stop_signal, stop)
+    # Starting makes much and drops little. `serve` turns the collector on again.
+    gc.disable()
     with (
         suppress(KeyboardInterrupt),
         listen(host, port) as listener,

@@ -41,6 +41,7 @@ def serve(
         prepared.result()
     # The collector writes to what it visits, which would copy the shared pages.
     gc.freeze()
+    gc.enable()
     children = [*(site(listener) for _ in range(settings.SITE_PROCESSES)), *map(worker, queues)]
     with ExitStack() as stack:
         for child in children:
@@ -56,6 +57,7 @@ def serve(
 
 
 def prepare_database() -> None:
+    gc.enable()
     migrate()
     starter_studies.provide()
 
