@@ -32,7 +32,10 @@ class AuditEntry(models.Model):
 
     class Meta:
         ordering = ["-pk"]
-        indexes = [models.Index(fields=["study", "id"], name="trail_of_a_study")]
+        indexes = [
+            models.Index(fields=["study", "id"], name="trail_of_a_study"),
+            models.Index(fields=["id"], condition=models.Q(action="erasure"), name="erasures"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.action} at {self.at}"

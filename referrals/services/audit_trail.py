@@ -13,7 +13,7 @@ from referrals.models import AuditEntry, Case, Membership, Study
 from referrals.services import audit
 from referrals.users import User
 
-CHUNK = 2000
+CHUNK = 10_000
 HEADER = ("id", "at", "action", "person", "study", "summary")
 NOBODY = "(the server)"
 ERASED = "(erased)"
@@ -59,7 +59,7 @@ class Trail:
 
     def lines(self, entries: Iterable[AuditEntry]) -> list[AuditLine]:
         listed = list(entries)
-        names = names_in(listed)
+        names = erased_cases() | names_in(listed)
         return [
             AuditLine(
                 id=entry.pk,
@@ -110,9 +110,17 @@ def names_in(entries: Sequence[AuditEntry]) -> dict[tuple[str, int], str]:
     }
 
 
+def erased_cases() -> dict[tuple[str, int], str]:
+    erasures = AuditEntry.objects.filter(action=audit.Action.ERASURE, details__has_key="case")
+    return {
+        ("case", pk): f"{Case(number=number)} (erased)"
+        for pk, number in erasures.values_list("details__case", "details__number")
+    }
+
+
 def summary(entry: AuditEntry, names: dict[tuple[str, int], str]) -> str:
     details = entry.details
-    named = [names.get((key, details[key]), f"A deleted {key}") for key in NAMED if key in details]
+    named = [names.get((key, details[key]), f"A removed {key}") for key in NAMED if key in details]
     others = [
         f"{key.replace('_', ' ')}: {('no', 'yes')[value] if isinstance(value, bool) else value}"
         for key, value in details.items()

@@ -12,6 +12,7 @@ from referrals.models import (
     Adjudication,
     AnalysisRun,
     Case,
+    Image,
     ManifestRow,
     Membership,
     Reading,
@@ -34,7 +35,8 @@ class Loss:
 
 def loss_of_case(case: Case) -> Loss:
     votes = Vote.objects.filter(adjudication__case=case)
-    is_shared = case.image.cases.exclude(pk=case.pk).exists() or case.image.holds.exists()
+    same = Image.objects.filter(picture_hash=case.image.picture_hash)
+    is_shared = same.count() > 1 or case.image.cases.count() > 1 or case.image.holds.exists()
     return Loss(case.readings.exclude(started_at=None).count(), votes.count(), is_shared)
 
 

@@ -59,6 +59,8 @@ def cast(case: Case, adjudicator: User, choices: Sequence[Choice]) -> None:
     """
     # A study's votes take turns, so that each sees all those before it.
     studies.lock(case.study)
+    if not case.study.memberships.filter(user=adjudicator, active=True).exists():
+        raise ConflictError("You no longer have access to this study.")
     if readings_by(adjudicator).filter(case=case).exists():
         raise ConflictError("You have read this case, so you cannot adjudicate it.")
     asked = {question.finding: question for question in case.adjudications.all()}

@@ -24,6 +24,14 @@ def server(tmp_path):
             yield server
 
 
+@pytest.fixture
+def page(browser, server):
+    with browser.new_context(base_url=server.url, viewport=LAPTOP) as context:
+        # The mock's page would fetch a style sheet from the internet.
+        context.route(re.compile(r"^https://"), lambda route: route.abort())
+        yield context.new_page()
+
+
 def authorize(page, subject):
     page.get_by_placeholder("sub").fill(subject)
     page.get_by_role("button", name="Authorize").click()
@@ -34,11 +42,9 @@ def sign_in_as(page, subject):
     authorize(page, subject)
 
 
-def test_linking_joining_signing_in_and_being_disabled(browser, server):
-    page, violations = browser.new_page(base_url=server.url, viewport=LAPTOP), []
+def test_linking_joining_signing_in_and_being_disabled(page, server):
+    violations = []
     page.on("console", lambda line: "Security Policy" in line.text and violations.append(line.text))
-    # The mock's page would fetch a style sheet from the internet.
-    page.route(re.compile(r"^https://"), lambda route: route.abort())
     sign_out = page.get_by_role("button", name="Sign out")
 
     page.goto("/account/")

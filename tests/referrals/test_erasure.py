@@ -128,6 +128,8 @@ def test_erasing_a_case_leaves_nothing_of_it_and_all_of_the_rest(study, manager,
     entry = study.audit_entries.get(action="erasure")
     assert entry.user == manager.user
     assert entry.details == {"case": case.pk, "number": 2, "readings": 2, "votes": 1}
+    views = manager.call("get", f"studies/{study.pk}/audit/", {"action": "view"})["results"]
+    assert {line["summary"].split(",")[0] for line in views} == {"Case 1", "Case 2 (erased)"}
     assert study.amendments.get().reason == "Case 2 was withdrawn and erased."
     assert_every_page_works(manager, study)
 

@@ -2,13 +2,18 @@
 
 import subprocess
 import sys
+import time
+from unittest.mock import Mock
 from urllib.parse import parse_qs, urlsplit
 
+import jwt
 import pytest
 import requests
+from cryptography.hazmat.primitives.asymmetric import rsa
 from django.contrib.auth import get_user
 from django.test import Client
 from django.urls import reverse
+from jwt.algorithms import RSAAlgorithm
 
 from corax_web.accounts import identities, oidc
 from corax_web.accounts.models import Identity, User
@@ -151,27 +156,49 @@ def test_declining_at_the_provider_is_explained(ann, client):
     assert "was not finished" in sign_in(client, action="deny").text
 
 
-@pytest.mark.parametrize("fault", ["audience", "issuer", "nonce", "signature"])
-def test_a_faulty_token_is_refused(ann, client, settings, monkeypatch, caplog, fault):
-    redeem = oidc.Redemption.get_token
+@pytest.fixture
+def reissue(monkeypatch):
+    """Sign the mock's tokens anew, with changes. As most providers do, this names its key."""
+    keys = {name: rsa.generate_private_key(65537, 2048) for name in ("current", "next")}
+    published = [
+        RSAAlgorithm.to_jwk(key.public_key(), as_dict=True) | {"kid": name}
+        for name, key in keys.items()
+    ]
+    get, redeem = requests.get, oidc.Redemption.get_token
+    key_set = Mock(json=lambda: {"keys": published})
+    monkeypatch.setattr(
+        requests, "get", lambda url, **options: key_set if "jwks" in url else get(url, **options)
+    )
 
-    def spoil(self, payload):
-        tokens = redeem(self, payload)
-        if fault == "audience":
-            settings.OIDC_RP_CLIENT_ID = "another client"
-        if fault == "issuer":
-            settings.CORAX_OIDC_ISSUER += "/"
-            monkeypatch.setattr(oidc, "discovered", lambda issuer: {})
-        if fault == "signature":
-            tokens["id_token"] = tokens["id_token"].rpartition(".")[0] + ".AAAA"
-        return tokens
+    def reissue(key="current", **changes):
+        def get_token(self, payload):
+            claims = jwt.decode(
+                redeem(self, payload)["id_token"], options={"verify_signature": False}
+            )
+            return {
+                "id_token": jwt.encode(claims | changes, keys[key], "RS256", {"kid": "current"})
+            }
 
-    monkeypatch.setattr(oidc.Redemption, "get_token", spoil)
-    address = depart(client)
-    address = address.replace("nonce=", "nonce=x") if fault == "nonce" else address
-    assert "failed" in client.get(authorize(address), follow=True).text
-    assert get_user(client).is_anonymous
-    assert fault in caplog.text.lower()
+        monkeypatch.setattr(oidc.Redemption, "get_token", get_token)
+
+    return reissue
+
+
+def test_only_a_sound_token_is_accepted(ann, client, reissue, caplog):
+    for cause, changes in {
+        "audience": {"aud": "another client"},
+        "issuer": {"iss": "https://another.example.org"},
+        "nonce": {"nonce": "of another attempt"},
+        "expired": {"exp": time.time() - 600},
+        "signature verification": {"key": "next"},
+    }.items():
+        reissue(**changes)
+        assert "failed" in sign_in(client).text
+        assert cause in caplog.text.lower().split("openid connect failed")[-1].splitlines()[0]
+        assert get_user(client).is_anonymous
+    reissue(iat=time.time() + 30)
+    sign_in(client)
+    assert get_user(client) == ann
 
 
 def test_passwords_work_while_the_provider_is_down(ann, client, settings):

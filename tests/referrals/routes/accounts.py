@@ -1,6 +1,5 @@
-from tests.referrals.routes import EVERYONE, MANAGER, OWNER, SIGNED_IN
+from tests.referrals.routes import ADMINISTRATOR, EVERYONE, MANAGER, OWNER, SIGNED_IN
 
-ADMINISTRATOR = set()
 # Nobody, since OpenID Connect is off: tests/corax_web/accounts/test_oidc.py turns it on.
 OFF = set()
 
