@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run install test check lock
+BENCH ?= web reading_room new_case commands intake exports dashboard adjudication detector imaging perception
+PEER_TOOLS ?= ../shared/tools
+
+.PHONY: run install test check bench lock
 
 run: install
 	@exec $(BIN)/corax serve $(ARGS)
@@ -18,6 +21,16 @@ check: install
 	$(BIN)/lint-imports
 	folder=$$(mktemp -d); trap 'rm -rf "$$folder"' EXIT; \
 		CORAX_DATA_DIR="$$folder" $(BIN)/python manage.py makemigrations --check --dry-run
+
+# The peers are timed first, where their scripts and a virtual environment of Label Studio are at hand.
+bench: install
+ifneq ($(wildcard $(PEER_TOOLS)/paper_cost.py),)
+	$(BIN)/python $(PEER_TOOLS)/paper_cost.py
+ifdef LABEL_STUDIO
+	$(BIN)/python $(PEER_TOOLS)/peer_label_studio.py $(LABEL_STUDIO) --postgres --workers 4
+endif
+endif
+	@for name in $(BENCH); do echo; echo "== $$name"; $(BIN)/python -m benchmarks.$$name || exit; done
 
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --group dev --all-extras --universal --python-version 3.11 \

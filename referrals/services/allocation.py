@@ -8,6 +8,7 @@ import random
 from typing import NamedTuple
 
 from referrals.models import Case, Reading, Study
+from referrals.services import bulk
 
 
 class Turn(NamedTuple):
@@ -16,11 +17,9 @@ class Turn(NamedTuple):
 
 
 def shuffle_cases(study: Study) -> None:
-    cases = list(study.cases.filter(practice=False).only("pk"))
+    cases = list(study.cases.filter(practice=False).values_list("pk", flat=True))
     random.Random(study.seed).shuffle(cases)
-    for slot, case in enumerate(cases):
-        case.slot = slot
-    Case.objects.bulk_update(cases, ["slot"], batch_size=1000)
+    bulk.set_numbers(Case, "slot", {case: slot for slot, case in enumerate(cases)})
     study.cases.filter(practice=True).update(slot=0)
 
 

@@ -2,6 +2,7 @@
 
 import random
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
@@ -9,9 +10,16 @@ from django.utils import timezone
 
 from referrals.errors import ConflictError
 from referrals.models import Case, Membership, Reading, Study
-from referrals.services import allocation, audit, courses, exposure, studies
+from referrals.services import allocation, audit, bulk, courses, exposure, studies
 
 FINISHED = Q(state=Reading.State.FINISHED)
+
+
+class Planned(NamedTuple):
+    counts: bool
+    round: int
+    case: int
+    arm: str
 
 
 @transaction.atomic
@@ -28,7 +36,9 @@ def open_next(member: Membership) -> Reading | None:
     take_slot(member)
     # One reader's requests take turns, and do not hold up anyone else's.
     turn = Membership.objects.select_for_update(no_key=True)
-    member.refresh_from_db(fields=["slot"], from_queryset=turn)
+    member.refresh_from_db(fields=["slot", "active"], from_queryset=turn)
+    if not member.active:
+        raise ConflictError("You no longer have access to this study.")
     if reading := next_readable(member):
         if reading.state == Reading.State.WAITING:
             start(reading, study)
@@ -95,22 +105,21 @@ def unfinished(study_id: int, reader_id: int) -> QuerySet[Reading]:
 def assign_new_cases(member: Membership) -> bool:
     """Shuffle the cases that the reader has not been given yet onto the end of their order."""
     study, last = member.study, last_position(member.study_id, member.user_id)
-    planned = new_readings(member)
-    random.Random(f"{study.seed} {member.number} {last}").shuffle(planned)
-    practice = set(study.cases.filter(practice=True).values_list("pk", flat=True))
-    planned.sort(key=lambda reading: (reading.case_id not in practice, reading.round))
-    for position, reading in enumerate(planned, start=last + 1):
-        reading.position = position
-    return bool(Reading.objects.bulk_create(planned, batch_size=2000))
-
-
-def new_readings(member: Membership) -> list[Reading]:
-    study, reader = member.study, member.user_id
-    return [
-        Reading(study_id=study.pk, case_id=case, reader_id=reader, round=turn.round, arm=turn.arm)
+    planned = [
+        Planned(not practice, turn.round, case, turn.arm.value)
         for case, slot, practice in unassigned(member).values_list("pk", "slot", "practice")
         for turn in allocation.turns(study, member.slot or 0, slot, practice)
     ]
+    random.Random(f"{study.seed} {member.number} {last}").shuffle(planned)
+    planned.sort(key=lambda each: (each.counts, each.round))
+    bulk.insert(
+        Reading(study=study, reader_id=member.user_id),
+        case=[each.case for each in planned],
+        round=[each.round for each in planned],
+        arm=[each.arm for each in planned],
+        position=range(last + 1, last + 1 + len(planned)),
+    )
+    return bool(planned)
 
 
 def unassigned(member: Membership) -> QuerySet[Case]:

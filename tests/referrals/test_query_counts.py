@@ -1,0 +1,34 @@
+"""What a reader or manager waits for takes as many queries in a large study as in a small one."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.referrals.factories import LEFT_BASE, Reader, make_case, make_member, make_study
+
+
+def queries(step):
+    with CaptureQueriesContext(connection) as captured:
+        step()
+    return len(captured)
+
+
+def counts(manager, cases, readers):
+    study = make_study(manager.user)
+    for _ in range(cases):
+        make_case(study, {"Edema": LEFT_BASE})
+    for reader in [Reader(make_member(study)) for _ in range(readers)]:
+        reader.read(study, "Normal.")
+    newcomer = Reader(make_member(study))
+    return {
+        "first case": queries(lambda: newcomer.open(study)),
+        "next case": queries(lambda: reader.open(study)),
+        "submit": queries(lambda: reader.call("post", f"{reader.path}submit/", {"text": "Clear."})),
+        "case list": queries(lambda: manager.call("get", f"studies/{study.pk}/cases/")),
+        "cases page": queries(lambda: manager.client.get(f"/studies/{study.pk}/cases/")),
+    }
+
+
+@pytest.mark.django_db
+def test_queries_do_not_grow_with_the_study(manager):
+    assert counts(manager, cases=20, readers=4) == counts(manager, cases=2, readers=1)
