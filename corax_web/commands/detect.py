@@ -9,7 +9,7 @@ from corax.detection import Detection
 from corax.detectors.batches import detect_files
 from corax.errors import InputError
 from corax.imaging.files import image_files
-from corax_web.commands.detector_options import detector_option, images_argument
+from corax_web.commands.detector_options import detector_option, images_argument, load_detector
 from corax_web.commands.output import json_option, print_json, print_table, with_progress
 
 
@@ -23,8 +23,6 @@ def command(paths: tuple[Path, ...], spec: str, as_json: bool) -> None:
     A file that cannot be read does not stop the others: its line says why, and the exit status
     is 2.
     """
-    from corax.networks.detectors import load_detector
-
     files = list(image_files(paths))
     results = detect_files(load_detector(spec), files)
     unreadable = []

@@ -1,11 +1,16 @@
 """What the commands that run or measure detectors share."""
 
+import gc
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from corax_web.commands.output import FILE, print_table
+
+if TYPE_CHECKING:
+    from corax.detectors.pipeline import CalibratedDetector
 
 SPEC_HELP = (
     "compact, FILE.safetensors, FILE.csv, xrv[:WEIGHTS] or clip:MODEL; add +CALIBRATION.json."
@@ -36,6 +41,19 @@ drawn_at_option = click.option(
     metavar="SIDE",
     help="The boxes were drawn on squares of this many pixels, not on the files as they are.",
 )
+
+
+def load_detector(spec: str) -> "CalibratedDetector":
+    """Call it last, so that bad input is refused without the wait for torch."""
+    # Looking for garbage among torch's objects, now and at exit, is a third of that wait.
+    gc.disable()
+    try:
+        from corax.networks import detectors
+
+        return detectors.load_detector(spec)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def print_figures(figures: Mapping[str, Mapping[str, Interval]], title: str) -> None:

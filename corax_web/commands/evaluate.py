@@ -43,10 +43,9 @@ def command(
     drawn = Boxes(read_outlines(boxes), drawn_at)
 
     from corax.evaluation.detector_comparison import compare
-    from corax.networks.detectors import load_detector
 
     specs = specs or (os.environ.get("CORAX_DETECTOR", "compact"),)
-    detectors = {spec: load_detector(spec) for spec in specs}
+    detectors = {spec: options.load_detector(spec) for spec in specs}
     comparison = compare(detectors, paths, reference, drawn, with_progress)
     (print_json if as_json else print_comparison)(comparison.to_json())
     if plots and comparison.reference:

@@ -19,6 +19,7 @@ from corax_web.commands.detector_options import (
     boxes_option,
     detector_option,
     drawn_at_option,
+    load_detector,
 )
 from corax_web.commands.experiment_output import About, caveat_for, show_paper, show_real_misses
 from corax_web.commands.import_ import NO_MANAGER, manager_named
@@ -157,7 +158,8 @@ def real_misses_command(
 
 def load_networks(spec: str, grounder: str) -> tuple[Detector, Grounder]:
     """Called last, so that bad input is refused without the wait for torch."""
-    from corax.networks.detectors import load_detector
+    detector = load_detector(spec)
+
     from corax.networks.stare.grounder import load_grounder
 
-    return load_detector(spec), load_grounder(grounder)
+    return detector, load_grounder(grounder)

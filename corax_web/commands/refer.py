@@ -15,7 +15,7 @@ from corax.referral import Read, Referral, refer, summarise
 from corax.reports.labeler import MAX_REPORT_CHARS, load_labeler
 from corax.text import decode, read_bytes
 from corax.tracking_loss import is_in_doubt, lost_stretches, total_ms
-from corax_web.commands.detector_options import detector_option
+from corax_web.commands.detector_options import detector_option, load_detector
 from corax_web.commands.output import (
     FILE,
     OFF_THE_IMAGE,
@@ -84,11 +84,8 @@ def command(
         raise InputError(f"{gaze}: {OFF_THE_IMAGE}")
     lost_ms = total_ms(lost_stretches(recording)) if recording else 0
 
-    # Last, so that bad input is refused without the wait for torch.
-    from corax.networks.detectors import load_detector
-
-    stare = None if grounder == DEFAULT_GROUNDER else load_stare(grounder)
     (detection,) = load_detector(spec).detect([radiograph])
+    stare = None if grounder == DEFAULT_GROUNDER else load_stare(grounder)
     referrals = refer(
         read, detection, [Finding(name) for name in findings], grounder=stare, radiograph=radiograph
     )

@@ -2,9 +2,7 @@
 
 from pathlib import Path, PurePosixPath
 
-import pydicom
 from PIL import Image
-from pydicom.errors import InvalidDicomError
 
 from corax.errors import InputError, naming
 from corax.text import decode, read_bytes
@@ -39,6 +37,10 @@ def find_image(images: Path, stated: str) -> Path | None:
 
 def image_size(path: Path) -> tuple[int, int]:
     """From the header alone: the data sets have thousands of large images."""
+    # Slow to import, and every command that can read a data set would wait for it.
+    import pydicom
+    from pydicom.errors import InvalidDicomError
+
     with naming(path):
         try:
             if path.suffix == ".dcm":
