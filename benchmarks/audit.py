@@ -43,17 +43,17 @@ def measure(manager: "User", study: "Study") -> None:
     client.get(trail)
     print(f"{study.readings.count():,} readings, {study.audit_entries.count():,} entries")
     print(f"{'':16} seconds    CPU of the site")
-    for name, send, path in [
-        ("first page", client.get, trail),
-        ("last page", client.get, f"{trail}?page=0"),
-        ("by action", client.get, f"{trail}?action=role-change"),
-        ("API", client.get, f"/api{trail}"),
-        ("CSV", client.get, f"/api{trail}table/"),
-        ("erase a case", client.post, f"/api/cases/{study.cases.latest('pk').pk}/erase/"),
-        ("erase a reader", client.post, f"/api/members/{study.memberships.latest('pk').pk}/erase/"),
+    for name, method, path in [
+        ("first page", "GET", trail),
+        ("last page", "GET", f"{trail}?page=0"),
+        ("by action", "GET", f"{trail}?action=role-change"),
+        ("API", "GET", f"/api{trail}"),
+        ("CSV", "GET", f"/api{trail}table/"),
+        ("erase a case", "POST", f"/api/cases/{study.cases.latest('pk').pk}/erase/"),
+        ("erase a reader", "POST", f"/api/members/{study.memberships.latest('pk').pk}/erase/"),
     ]:
         start, cpu = time.perf_counter(), time.process_time()
-        response = send(path)
+        response = client.generic(method, path)
         response.getvalue()
         if response.status_code >= 300:
             raise SystemExit(f"{path} gave {response.status_code}")
