@@ -20,14 +20,15 @@ from referrals.services import people
 
 
 class AccountSerializer(serializers.ModelSerializer[User]):
+    email = serializers.CharField(read_only=True, help_text="Blank if they have given none.")
     active = serializers.BooleanField(source="is_active", read_only=True)
     creates_studies = serializers.BooleanField(source="is_staff", read_only=True)
     administrator = serializers.BooleanField(source="is_superuser", read_only=True)
 
     class Meta:
         model = User
-        read_only_fields = ["id", "username", "email", "last_login"]
-        fields = [*read_only_fields, "active", "creates_studies", "administrator"]
+        read_only_fields = ["id", "username", "last_login"]
+        fields = [*read_only_fields, "email", "active", "creates_studies", "administrator"]
 
 
 class RightsSerializer(serializers.Serializer[Any]):

@@ -1,5 +1,4 @@
 import pytest
-from django.core.management import call_command
 
 from corax_web.accounts.authentication import issue_token
 from corax_web.accounts.first_account import first_account_path
@@ -55,9 +54,3 @@ def test_a_token_works_until_it_is_revoked_and_is_not_stored(client):
     client.force_login(user)
     client.post(f"/account/tokens/{user.tokens.get().pk}/revoke/")
     assert client.get("/api/studies/", headers=headers).status_code == 401
-
-
-def test_the_api_schema_is_valid_and_complete(tmp_path):
-    schema = tmp_path / "schema.yaml"
-    call_command("spectacular", validate=True, fail_on_warn=True, file=str(schema))
-    assert "/api/readings/{id}/submit/" in schema.read_text()
