@@ -10,5 +10,6 @@ ADJUDICATOR = {"adjudicator"}
 READERS = {"reader", "other reader", "manager"}
 MEMBERS = READERS | ADJUDICATOR
 STAFF = {"manager", "other study"}
-SIGNED_IN = MEMBERS | {"other study", "removed"}
+ADMINISTRATOR = {"administrator"}
+SIGNED_IN = MEMBERS | ADMINISTRATOR | {"other study", "removed"}
 EVERYONE = SIGNED_IN | {"anonymous", "disabled"}
