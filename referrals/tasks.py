@@ -9,6 +9,7 @@ from django.apps import apps
 from referrals.models import (
     AnalysisRun,
     Dictation,
+    ImportStep,
     PerceptionRun,
     SampleImport,
     Scoring,
@@ -23,10 +24,12 @@ from referrals.services import (
     samples,
     simulations,
 )
+from referrals.services.imports import adding
 
 WORK: dict[type, Callable[[Any], jobs.Write]] = {
     AnalysisRun: analysis.analyse,
     Dictation: dictations.transcribe,
+    ImportStep: adding.add_next_rows,
     PerceptionRun: perception.run_experiments,
     SampleImport: samples.import_samples,
     Scoring: detections.score_next_batch,

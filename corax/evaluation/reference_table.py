@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, product
@@ -13,7 +13,7 @@ from corax.errors import InputError, naming
 from corax.findings import Finding
 from corax.imaging.radiograph import name_key
 from corax.regions import Box
-from corax.tables import NO, YES, Row, find_header, plain, read_rows
+from corax.tables import NO, YES, Row, Value, find_header, plain, read_rows
 
 MAX_REFERENCE_BYTES = 20_000_000
 MAX_PROBLEMS = 10
@@ -75,6 +75,14 @@ class ReferenceTable:
         entry.boxes = boxes
 
 
+def named(by_name_key: Mapping[str, list[Value]], name: str) -> list[Value]:
+    """Those whose file had this name. Spreadsheets drop the zeros from one such as 007."""
+    if name_key(name) in by_name_key or not name.isdecimal():
+        return by_name_key.get(name_key(name), [])
+    keys = {name_key(name.zfill(digits)) for digits in range(MAX_DIGITS + 1)}
+    return [each for key in keys for each in by_name_key.get(key, ())]
+
+
 class CaseFinder:
     """Finds the case that a row names, as far as its column's name says how."""
 
@@ -94,11 +102,7 @@ class CaseFinder:
 
     def only_match(self, row: Row) -> KnownCase:
         name = row[self.column]
-        matches = set(self.by_name.get(name_key(name), ()))
-        if name.isdecimal() and not matches:
-            # Spreadsheets drop the zeros from a name such as 007.
-            keys = {name_key(name.zfill(digits)) for digits in range(MAX_DIGITS + 1)}
-            matches = {case for key in keys for case in self.by_name.get(key, ())}
+        matches = set(named(self.by_name, name))
         if len(matches) > 1:
             raise row.refusal(self.column, "the file name of just one case; give its pseudonym")
         number = PSEUDONYM.fullmatch(row.key(self.column))

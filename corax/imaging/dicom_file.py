@@ -1,6 +1,7 @@
 """A DICOM file's attributes, parsed in bounded time and memory."""
 
 import io
+import logging
 import warnings
 import zlib
 
@@ -15,6 +16,7 @@ from corax.imaging.limits import MAX_IMAGE_BYTES
 pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
 # Its other warnings are about slips that it repairs, or damage that is refused here.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"pydicom\.")
+logging.getLogger("pydicom").setLevel(logging.CRITICAL)
 
 # An attribute takes two or three reads, and a radiograph has a few hundred attributes.
 MAX_READS = 200_000

@@ -1,4 +1,4 @@
-"""`corax import`: a user's own copy of a public data set, as a study."""
+"""`corax import`: files into a study, or a user's own copy of a public data set as one."""
 
 from functools import partial
 from pathlib import Path
@@ -7,27 +7,36 @@ from typing import TYPE_CHECKING
 import click
 
 from corax.errors import InputError
+from corax_web.commands import import_files
 from corax_web.commands.output import json_option, print_json, with_progress
-from corax_web.commands.stored import data_dir_option, opened_site
+from corax_web.commands.stored import data_dir_option, manager_named, manager_option, opened_site
 
 if TYPE_CHECKING:
     from referrals.services.datasets import Imported
-    from referrals.users import User
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NO_MANAGER = "The site has no account yet. Create the first, then run this again to manage it."
 
 
-@click.group()
+class FilesByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_named = not args or args[0] in (*self.commands, "--help")
+        return super().parse_args(ctx, args if is_named else ["files", *args])
+
+
+@click.group(cls=FilesByDefault, commands=[import_files.command])
 def command() -> None:
-    """Import a copy of REFLACX or EGD-CXR as a study. Importing again adds only what is new."""
+    """Import files into a study, or REFLACX or EGD-CXR as one. A repeat adds only what is new.
+
+    `corax import PATH... --study STUDY` is short for `corax import files`.
+    """
 
 
 def add_dataset(name: str) -> None:
     @command.command(name.lower(), help=f"Import the copy of {name} in FOLDER.")
     @click.argument("folder", type=FOLDER)
     @click.option("--images", type=FOLDER, required=True, help="MIMIC-CXR or MIMIC-CXR-JPG.")
-    @click.option("--manager", help="A username. By default, the first administrator.")
+    @manager_option
     @data_dir_option
     @json_option
     def run(
@@ -47,17 +56,6 @@ def add_dataset(name: str) -> None:
             print_imported(import_dataset(dataset, user, progress), as_json)
         if user is None:
             click.echo(NO_MANAGER, err=True)
-
-
-def manager_named(username: str | None) -> "User | None":
-    from referrals.users import User
-
-    accounts = User.objects.filter(is_active=True).order_by("pk")
-    if username is None:
-        return accounts.filter(is_superuser=True).first()
-    if user := accounts.filter(username=username).first():
-        return user
-    raise InputError(f"there is no account named {username}")
 
 
 def print_imported(imported: "Imported", as_json: bool) -> None:

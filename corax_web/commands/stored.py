@@ -12,12 +12,14 @@ from corax.errors import InputError
 
 if TYPE_CHECKING:
     from corax.training.stare_examples import Example
+    from referrals.users import User
 
 data_dir_option = click.option(
     "--data-dir",
     type=click.Path(file_okay=False, path_type=Path),
     help="The site's data folder, as given to `corax serve`.",
 )
+manager_option = click.option("--manager", help="A username. By default, the first administrator.")
 study_option = click.option(
     "--study",
     "studies",
@@ -41,6 +43,17 @@ def opened_site(data_dir: Path | None) -> Iterator[None]:
         call_command("migrate", verbosity=0, skip_checks=True)
         yield
         connections.close_all()
+
+
+def manager_named(username: str | None) -> "User | None":
+    from referrals.users import User
+
+    accounts = User.objects.filter(is_active=True).order_by("pk")
+    if username is None:
+        return accounts.filter(is_superuser=True).first()
+    if user := accounts.filter(username=username).first():
+        return user
+    raise InputError(f"there is no account named {username}")
 
 
 def study_examples(numbers: Sequence[int], data_dir: Path | None) -> list["Example"]:

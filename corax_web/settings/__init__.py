@@ -61,6 +61,10 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "referrals.uploads.NamelessFileHandler",
+]
 ROOT_URLCONF = "corax_web.urls"
 WSGI_APPLICATION = "corax_web.wsgi.application"
 TEMPLATES = [

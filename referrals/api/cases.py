@@ -1,4 +1,4 @@
-from typing import Any
+from typing import IO, Any
 
 from django.db.models import QuerySet
 from django.http import FileResponse
@@ -12,8 +12,8 @@ from rest_framework.response import Response
 from corax.imaging.tags import warnings_from
 from referrals import access
 from referrals.api.base import ViewSet, pixels_response, validated
-from referrals.models import Case
-from referrals.services import cases
+from referrals.models import Case, HeldImage, Study
+from referrals.services import audit, cases
 
 
 class CaseSerializer(serializers.ModelSerializer[Case]):
@@ -22,14 +22,21 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
     width = serializers.IntegerField(source="image.width", read_only=True)
     height = serializers.IntegerField(source="image.height", read_only=True)
     scored = serializers.SerializerMethodField()
+    not_analysed = serializers.SerializerMethodField(help_text="Why the detector held it back.")
     warnings = serializers.SerializerMethodField()
 
     class Meta:
         model = Case
-        fields = ["id", "pseudonym", "practice", "width", "height", "scored", "warnings"]
+        fields = [
+            *("id", "pseudonym", "practice", "width", "height"),
+            *("scored", "not_analysed", "warnings"),
+        ]
 
     def get_scored(self, case: Case) -> bool:
         return case.detection_id is not None
+
+    def get_not_analysed(self, case: Case) -> str:
+        return case.detection.not_analysed if case.detection else ""
 
     def get_warnings(self, case: Case) -> list[str]:
         return list(warnings_from(case.image.tags))
@@ -37,6 +44,47 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
 
 class UploadSerializer(serializers.Serializer[Any]):
     file = serializers.FileField(allow_empty_file=True, help_text="A DICOM, PNG or JPEG file.")
+
+
+class UploadedCaseSerializer(CaseSerializer):
+    created = serializers.SerializerMethodField()
+
+    class Meta(CaseSerializer.Meta):
+        fields = [*CaseSerializer.Meta.fields, "created"]
+
+    def get_created(self, case: Case) -> bool:
+        return bool(self.context["created"])
+
+
+class HeldImageSerializer(serializers.ModelSerializer[HeldImage]):
+    """An image flagged for burned-in text. It is not a case until a manager clears it."""
+
+    width = serializers.IntegerField(source="image.width", read_only=True)
+    height = serializers.IntegerField(source="image.height", read_only=True)
+    detail = serializers.SerializerMethodField()
+
+    class Meta:
+        model = HeldImage
+        fields = ["id", "width", "height", "detail"]
+
+    def get_detail(self, held: HeldImage) -> str:
+        return f"{held}: {cases.HELD}"
+
+
+UPLOAD_REPLIES = {
+    200: UploadedCaseSerializer,
+    201: UploadedCaseSerializer,
+    202: HeldImageSerializer,
+}
+
+
+def upload_reply(study: Study, file: IO[bytes]) -> Response:
+    try:
+        case, created = cases.add_upload(study, file)
+    except cases.ImageHeldError as error:
+        return Response(HeldImageSerializer(error.held).data, status.HTTP_202_ACCEPTED)
+    body = UploadedCaseSerializer(case, context={"created": created}).data
+    return Response(body, status.HTTP_201_CREATED if created else status.HTTP_200_OK)
 
 
 class CaseViewSet(mixins.RetrieveModelMixin, ViewSet[Case]):
@@ -60,4 +108,6 @@ class CaseViewSet(mixins.RetrieveModelMixin, ViewSet[Case]):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @action(["get"], detail=True)
     def pixels(self, request: Request, pk: str) -> FileResponse:
-        return pixels_response(self.get_object().image)
+        case = self.get_object()
+        audit.viewed(self.user.pk, case, "image")
+        return pixels_response(case.image)

@@ -1,3 +1,167 @@
+"""Bulk imports, and the images that wait for a person to check their burned-in text."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, status
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
+from corax.evaluation.spreadsheets import csv_bytes
+from corax.importing.manifest import example
+from referrals import access
+from referrals.api.base import ViewSet, pixels_response, validated
+from referrals.api.cases import CaseSerializer, HeldImageSerializer
+from referrals.models import HeldImage, Import, Study
+from referrals.services import audit, cases, progress
+from referrals.services.imports import batches, finishing, receiving, sources
+
+MAX_PATH_CHARS = 2000
+
+
+class BulkImportSerializer(serializers.ModelSerializer[Import]):
+    class Meta:
+        model = Import
+        fields = ["id", "dry_run", "listed", "received"]
+        read_only_fields = ["listed", "received"]
+
+
+class FilesSerializer(serializers.Serializer[Any]):
+    files = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True),
+        min_length=1,
+        help_text="Images, zips, a manifest, and the report and gaze files that it names.",
+    )
+    paths = serializers.ListField(
+        child=serializers.CharField(max_length=MAX_PATH_CHARS),
+        default=list,
+        help_text="Each file's path with its folders, which a file's own name cannot carry.",
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if len(attrs["paths"]) not in (0, len(attrs["files"])):
+            raise serializers.ValidationError("Give a path for each file, or for none.")
+        return attrs
+
+
+class ReceiptSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    fate = serializers.ChoiceField([fate.value for fate in batches.Fate])
+    detail = serializers.CharField()
+    case = serializers.IntegerField(allow_null=True)
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+class IntakeViewSet(ViewSet[Study]):
+    queryset = Study.objects.none()
+
+    def get_queryset(self) -> QuerySet[Study]:
+        return access.managed_studies(self.user)
+
+    @extend_schema(request=BulkImportSerializer, responses={201: BulkImportSerializer})
+    @action(["post"], detail=True)
+    def imports(self, request: Request, pk: str) -> Response:
+        """Start an import. Send it files, and then finish it."""
+        study = self.get_object()
+        batch = batches.start(study, self.user, **validated(BulkImportSerializer, request))
+        return Response(BulkImportSerializer(batch).data, status.HTTP_201_CREATED)
+
+    @extend_schema(responses=progress.Intake)
+    @action(["get"], detail=True)
+    def intake(self, request: Request, pk: str) -> Response:
+        """What is on its way into the study: scoring, imported readings and held images."""
+        return Response(asdict(progress.intake(self.get_object())))
+
+    @extend_schema(request=None, responses={204: None})
+    @action(["post"], detail=True, url_path="intake/retry")
+    def retry(self, request: Request, pk: str) -> Response:
+        """Try the intake's failed background work again."""
+        cases.retry_intake(self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY})
+    @action(["get"], detail=True, url_path="example-manifest")
+    def example(self, request: Request, pk: str) -> HttpResponse:
+        """A manifest to start from, with the study's findings."""
+        headers = {"Content-Disposition": 'attachment; filename="manifest.csv"'}
+        content = csv_bytes(example(self.get_object().findings))
+        return HttpResponse(content, content_type="text/csv", headers=headers)
+
+    @extend_schema(responses=HeldImageSerializer(many=True))
+    @action(["get"], detail=True, url_path="held-images")
+    def held(self, request: Request, pk: str) -> Response:
+        """The images that are flagged for burned-in text, and wait to be cleared or discarded."""
+        held = self.get_object().held_images.select_related("image")
+        return self.paginated(held, HeldImageSerializer)
+
+
+class ImportViewSet(mixins.RetrieveModelMixin, ViewSet[Import]):
+    queryset = Import.objects.none()
+    serializer_class = BulkImportSerializer
+
+    def get_queryset(self) -> QuerySet[Import]:
+        managed = access.managed_studies(self.user)
+        return Import.objects.filter(study__in=managed).select_related("study")
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Stop an import, and drop the rows that still wait. What is in the study stays."""
+        batches.discard(self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=FilesSerializer, responses=ReceiptSerializer(many=True))
+    @action(["post"], detail=True, parser_classes=[MultiPartParser], pagination_class=None)
+    def files(self, request: Request, pk: str) -> Response:
+        """Send the images, then the manifest, then the files that it names. Or all at once."""
+        batch, form = self.get_object(), validated(FilesSerializer, request)
+        paths = form["paths"] or [file.name for file in form["files"]]
+        receipts = receiving.receive(batch, map(sources.uploaded, paths, form["files"]))
+        return Response(ReceiptSerializer(list(receipts), many=True).data)
+
+    @extend_schema(request=None, responses=finishing.Summary)
+    @action(["post"], detail=True)
+    def finish(self, request: Request, pk: str) -> Response:
+        """List the manifest's problems by row, and have its other rows added to the study."""
+        return Response(finishing.finish(self.get_object()))
+
+
+class HeldImageViewSet(ViewSet[HeldImage]):
+    queryset = HeldImage.objects.none()
+    serializer_class = HeldImageSerializer
+
+    def get_queryset(self) -> QuerySet[HeldImage]:
+        managed = access.managed_studies(self.user)
+        return HeldImage.objects.filter(study__in=managed).select_related("study", "image")
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Discard the image, with any manifest rows that wait for it."""
+        cases.discard(self.get_object(), self.user)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @action(["get"], detail=True)
+    def pixels(self, request: Request, pk: str) -> FileResponse:
+        held = self.get_object()
+        audit.record(
+            audit.Action.VIEW, self.user.pk, held.study_id, shown="held image", held=held.pk
+        )
+        return pixels_response(held.image)
+
+    @extend_schema(request=None, responses={201: CaseSerializer})
+    @action(["post"], detail=True)
+    def clear(self, request: Request, pk: str) -> Response:
+        """Say that nothing in the image identifies the patient, which makes it a case."""
+        case = cases.clear(self.get_object(), self.user)
+        return Response(CaseSerializer(case).data, status.HTTP_201_CREATED)
+
+
 router = SimpleRouter()
+router.register("studies", IntakeViewSet, basename="intake")
+router.register("imports", ImportViewSet, basename="import")
+router.register("held-images", HeldImageViewSet, basename="held-image")

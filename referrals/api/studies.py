@@ -11,12 +11,12 @@ from rest_framework.response import Response
 
 from referrals import access
 from referrals.api.base import ViewSet, validated
-from referrals.api.cases import CaseSerializer, UploadSerializer
+from referrals.api.cases import UPLOAD_REPLIES, CaseSerializer, UploadSerializer, upload_reply
 from referrals.api.people import InvitationSerializer, MemberSerializer
 from referrals.api.readings import ReadingSerializer
 from referrals.links import public_url
 from referrals.models import Amendment, Membership, Study
-from referrals.services import cases, order, people, protocol, samples, studies
+from referrals.services import order, people, protocol, samples, studies
 
 STATUS_FIELDS = ["simulated", "created_at", "launched_at", "closed_at"]
 
@@ -136,16 +136,17 @@ class StudyViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet[Stu
     @action(["get"], detail=True, parser_classes=[MultiPartParser])
     def cases(self, request: Request, pk: str) -> Response:
         """The study's cases."""
-        return self.paginated(self.get_object().cases.select_related("image"), CaseSerializer)
+        listed = self.get_object().cases.select_related("image", "detection")
+        return self.paginated(
+            listed.defer("detection__evidence", "detection__scores"), CaseSerializer
+        )
 
-    @extend_schema(request=UploadSerializer, responses={200: CaseSerializer, 201: CaseSerializer})
+    @extend_schema(request=UploadSerializer, responses=UPLOAD_REPLIES)
     @cases.mapping.post
     def add_case(self, request: Request, pk: str) -> Response:
-        """Add an image. One that the study has already is answered with 200 and not doubled."""
+        """Add an image: 200 if the study has it already, 202 if it is held for burned-in text."""
         study = self.get_object()
-        case, created = cases.add_upload(study, validated(UploadSerializer, request)["file"])
-        body = {**CaseSerializer(case).data, "created": created}
-        return Response(body, status.HTTP_201_CREATED if created else status.HTTP_200_OK)
+        return upload_reply(study, validated(UploadSerializer, request)["file"])
 
     @extend_schema(responses=MemberSerializer(many=True))
     @action(["get"], detail=True)

@@ -1,13 +1,15 @@
 from referrals.models.adjudication import Adjudication, Vote
 from referrals.models.analysis import AnalysisRun, Decision, Referral
 from referrals.models.audit import AuditEntry
-from referrals.models.images import Case, Detection, Image, SampleImport, Scoring
+from referrals.models.images import Case, Detection, HeldImage, Image, SampleImport, Scoring
+from referrals.models.imports import Import, ImportedImage, ImportStep, ManifestRow, WantedFile
 from referrals.models.jobs import Job
 from referrals.models.outcomes import Outcome
 from referrals.models.people import Experience, Invitation, Membership, Role
 from referrals.models.perception import PerceptionRun
 from referrals.models.readings import Dictation, GazeRecording, Reading, Report
 from referrals.models.references import ReferenceFinding, ReferenceStandard
+from referrals.models.replies import KeptReply
 from referrals.models.simulations import Simulation
 from referrals.models.studies import Amendment, Study
 from referrals.models.teaching import Lesson
@@ -23,10 +25,16 @@ __all__ = [
     "Dictation",
     "Experience",
     "GazeRecording",
+    "HeldImage",
     "Image",
+    "Import",
+    "ImportStep",
+    "ImportedImage",
     "Invitation",
     "Job",
+    "KeptReply",
     "Lesson",
+    "ManifestRow",
     "Membership",
     "Outcome",
     "PerceptionRun",
@@ -41,4 +49,5 @@ __all__ = [
     "Simulation",
     "Study",
     "Vote",
+    "WantedFile",
 ]

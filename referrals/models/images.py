@@ -8,6 +8,9 @@ class Image(models.Model):
     """De-identified pixels, stored once however many studies use them."""
 
     content_hash = models.CharField(max_length=64, unique=True)
+    picture_hash = models.CharField(
+        max_length=64, db_index=True, help_text="The same for a copy that came in an archive."
+    )
     file = models.FileField(upload_to="images")
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
@@ -54,6 +57,7 @@ class Case(models.Model):
     name_key = models.CharField(
         max_length=64, blank=True, help_text="A hash of the file's name, to match table rows by."
     )
+    cleared = models.BooleanField(default=False, help_text="A manager checked its burned-in text.")
     notes = models.TextField("teaching notes", blank=True, max_length=MAX_TEXT_CHARS)
     added_at = models.DateTimeField(auto_now_add=True)
 
@@ -64,7 +68,8 @@ class Case(models.Model):
             models.UniqueConstraint(fields=["study", "number"], name="one_case_a_number"),
         ]
         indexes = [
-            models.Index(fields=["study"], condition=models.Q(detection=None), name="unscored")
+            models.Index(fields=["study"], condition=models.Q(detection=None), name="unscored"),
+            models.Index(fields=["study", "slot"], name="last_slot"),
         ]
 
     def __str__(self) -> str:
@@ -73,6 +78,21 @@ class Case(models.Model):
     @property
     def pseudonym(self) -> str:
         return f"Case {self.number}"
+
+
+class HeldImage(models.Model):
+    """An image flagged for burned-in text. It becomes a case only once a manager clears it."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="held_images")
+    image = models.ForeignKey(Image, models.PROTECT, related_name="holds")
+    name_key = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "image"], name="one_hold")]
+
+    def __str__(self) -> str:
+        return f"Held image {self.pk}"
 
 
 class Scoring(Job):

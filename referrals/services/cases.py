@@ -3,13 +3,24 @@
 from typing import IO
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models.deletion import Collector, ProtectedError
 
 from corax.imaging.limits import MAX_IMAGE_BYTES
 from corax.imaging.radiograph import Radiograph
-from referrals.models import Case, Study
-from referrals.services import detections, jobs, progress, studies
-from referrals.services.images import delete_image, store_image
+from corax.imaging.tags import ImageWarning, warnings_from
+from referrals.errors import ConflictError
+from referrals.models import Case, HeldImage, Image, Study
+from referrals.services import audit, detections, import_steps, jobs, progress, studies
+from referrals.services.images import delete_if_unused, store_image
+from referrals.users import User
+
+HELD = "its header says that it has burned-in text, so it waits on the Cases page to be checked"
+
+
+class ImageHeldError(ConflictError):
+    def __init__(self, held: HeldImage) -> None:
+        super().__init__(f"{held}: {HELD}")
+        self.held = held
 
 
 def add_upload(study: Study, upload: IO[bytes]) -> tuple[Case, bool]:
@@ -21,21 +32,89 @@ def add_upload(study: Study, upload: IO[bytes]) -> tuple[Case, bool]:
 
 
 def add_case(study: Study, radiograph: Radiograph) -> tuple[Case, bool]:
-    """The study's case for this image, and whether it is new."""
-    image = store_image(radiograph)
+    """The study's case for this image, and whether it is new. A flagged one is held instead."""
     with transaction.atomic():
+        image = store_image(radiograph)
         studies.lock(study)
-        if case := study.cases.filter(image=image).first():
+        case = case_showing(study, radiograph)
+        if case and not must_withdraw(case, radiograph):
             return case, False
-        last = study.cases.aggregate(number=Max("number", default=0), slot=Max("slot", default=-1))
-        case = study.cases.create(
-            image=image,
-            number=last["number"] + 1,
-            slot=last["slot"] + 1,
-            name_key=radiograph.name_key,
-        )
-        detections.request_scoring(study)
-    return case, True
+        if not case and not must_wait(radiograph, image):
+            return new_case(study, image, radiograph.name_key), True
+        name = {"name_key": case.name_key if case else radiograph.name_key}
+        held, _ = study.held_images.get_or_create(image=image, defaults=name)
+        if case:
+            for waiting in (case.imported_images, case.manifest_rows):
+                waiting.update(case=None, held=held)
+            case.delete()
+            delete_if_unused(case.image)
+    raise ImageHeldError(held)
+
+
+def case_showing(study: Study, radiograph: Radiograph) -> Case | None:
+    copies = Image.objects.filter(picture_hash=radiograph.content_hash).values_list("pk", flat=True)
+    return next(iter(study.cases.filter(image__in=list(copies)).order_by()), None)
+
+
+def must_wait(radiograph: Radiograph, stored: Image | None) -> bool:
+    """The text is in the pixels, so a flag on any copy of them counts."""
+    warnings = (*radiograph.warnings, *warnings_from(stored.tags if stored else {}))
+    is_held = stored is not None and stored.holds.exists()
+    return is_held or ImageWarning.BURNED_IN_ANNOTATION in warnings
+
+
+def must_withdraw(case: Case, radiograph: Radiograph) -> bool:
+    """A flagged copy has come after a plain one. A case that is in use stays, with a warning."""
+    if case.cleared or ImageWarning.BURNED_IN_ANNOTATION not in radiograph.warnings:
+        return False
+    try:
+        Collector("default").collect([case])
+    except ProtectedError:
+        return False
+    return True
+
+
+def new_case(study: Study, image: Image, name_key: str, cleared: bool = False) -> Case:
+    """Lock the study first."""
+    number = study.cases.order_by("number").values_list("number", flat=True).last() or 0
+    slot = study.cases.order_by("slot").values_list("slot", flat=True).last()
+    case = study.cases.create(
+        image=image,
+        number=max(number, study.highest_erased_case) + 1,
+        slot=0 if slot is None else slot + 1,
+        name_key=name_key,
+        cleared=cleared,
+    )
+    detections.request_scoring(study)
+    return case
+
+
+@transaction.atomic
+def clear(held: HeldImage, manager: User) -> Case:
+    """A person has looked, and found nothing that identifies the patient."""
+    lock_held(held)
+    study = held.study
+    case = new_case(study, held.image, held.name_key, cleared=True)
+    audit.record(audit.Action.IMAGE_CHECK, manager.pk, study.pk, cleared=True, case=case.pk)
+    for waiting in (held.imported_images, held.manifest_rows):
+        waiting.update(case=case, held=None)
+    held.delete()
+    import_steps.request(study)
+    return case
+
+
+@transaction.atomic
+def discard(held: HeldImage, manager: User) -> None:
+    lock_held(held)
+    audit.record(audit.Action.IMAGE_CHECK, manager.pk, held.study_id, cleared=False, held=held.pk)
+    held.delete()
+    delete_if_unused(held.image)
+
+
+def lock_held(held: HeldImage) -> None:
+    studies.lock(held.study)
+    if not HeldImage.objects.filter(pk=held.pk).exists():
+        raise ConflictError("This image has just been cleared or discarded.")
 
 
 @transaction.atomic
@@ -50,8 +129,7 @@ def remove_case(case: Case) -> None:
     studies.lock_draft(case.study)
     case.reference_findings.all().delete()
     case.delete()
-    if not case.image.cases.exists():
-        delete_image(case.image)
+    delete_if_unused(case.image)
 
 
 def retry_intake(study: Study) -> None:

@@ -80,7 +80,7 @@ def study_for(dataset: Dataset, manager: User | None) -> Study:
     study = Study.objects.filter(
         theirs | ~Q(pk__in=managers.values("study")),
         memberships__user__username__startswith=f"{reader} (study ",
-        memberships__user__is_active=False,
+        memberships__user__stand_in=True,
     ).first()
     if study is None:
         study = Study.objects.create(
@@ -113,7 +113,7 @@ def add_readings(dataset: str, case: Case, readings: SameImage) -> int:
         member = people.add_stand_in(case.study, reader_name(dataset, number))
         recording = Recording.from_fixations(Source.TRACKER, each.fixations)
         ends = [*each.fixations.end_ms.tolist(), *(word.end_ms for word in each.words)]
-        reading = past_readings.add_submitted(
+        reading = past_readings.add_imported(
             case, member, Draft(each.text), recording, each.words, max(ends, default=None)
         )
         # Training keeps a patient on one side of its splits, and needs no more than this.

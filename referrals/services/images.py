@@ -10,11 +10,14 @@ from corax.imaging.storage import pack, unpack
 from referrals.models import Case, Image
 
 
-def store_image(radiograph: Radiograph) -> Image:
-    if stored := Image.objects.filter(content_hash=radiograph.content_hash).first():
+def store_image(radiograph: Radiograph, content_hash: str = "") -> Image:
+    """Under its own hash, unless another is given to keep it apart."""
+    content_hash = content_hash or radiograph.content_hash
+    if stored := Image.objects.filter(content_hash=content_hash).first():
         return stored
     image = Image(
-        content_hash=radiograph.content_hash,
+        content_hash=content_hash,
+        picture_hash=radiograph.content_hash,
         width=radiograph.width,
         height=radiograph.height,
         spacing_mm=radiograph.spacing_mm,
@@ -33,6 +36,11 @@ def store_image(radiograph: Radiograph) -> Image:
 def load_image(image: Image) -> Radiograph:
     with image.file.open("rb") as file:
         return unpack(file.read())
+
+
+def delete_if_unused(image: Image) -> None:
+    if not (image.cases.exists() or image.holds.exists()):
+        delete_image(image)
 
 
 def delete_image(image: Image) -> None:

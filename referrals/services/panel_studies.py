@@ -12,7 +12,15 @@ from corax.experiments.panel import Panel, Reads
 from corax.experiments.real_misses import CheckedImage, verdicts
 from corax.findings import PAPER_FINDINGS, Label
 from referrals.models import AnalysisRun, Case, Membership, Role, Study
-from referrals.services import cases, datasets, detections, people, stand_ins, studies
+from referrals.services import (
+    cases,
+    datasets,
+    detections,
+    past_readings,
+    people,
+    stand_ins,
+    studies,
+)
 from referrals.services.references import Truth
 from referrals.services.reports import Draft
 from referrals.users import User
@@ -85,7 +93,8 @@ def add_readings(case: Case, reads: Reads, members: Mapping[str, Membership]) ->
             finding.value: (Label.POSITIVE if is_marked else Label.NEGATIVE).value
             for finding, is_marked in marked.items()
         }
-        stand_ins.add_analysed(case, members[reader], Draft(corrections=ticks))
+        run = stand_ins.add_analysed(case, members[reader], Draft(corrections=ticks))
+        past_readings.mark_imported(run.reading)
 
 
 def scored_by(study: Study) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from referrals.models import Case, Job, Membership, Reading, Role, Study
-from referrals.services import allocation, courses, order
+from referrals.models import Case, Job, ManifestRow, Membership, Reading, Role, Study
+from referrals.services import allocation, courses, import_steps, order
 
 STUCK_AFTER = timedelta(days=1)
+MAX_PROBLEMS = 20
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,20 @@ class ReaderProgress:
 
 @dataclass(frozen=True)
 class Intake:
-    """Cases on their way in: those that wait for the detector, and what went wrong, if anything."""
+    """What is on its way into a study, and what went wrong, if anything."""
 
     cases: int
     unscored: int
     importing: bool
+    held_images: int
+    readings_to_add: int
+    readings_waiting: int
+    problems: list[str]
     error: str
 
     @property
     def busy(self) -> bool:
-        return self.importing or (self.unscored > 0 and not self.error)
+        return self.importing or (self.unscored + self.readings_to_add > 0 and not self.error)
 
 
 def of_reader(member: Membership) -> ReaderProgress:
@@ -49,8 +54,12 @@ def of_reader(member: Membership) -> ReaderProgress:
     if study.feedback:
         return of_learner(member)
     counts = study.readings.filter(reader=member.user_id).aggregate(
-        given=Count("pk"), finished=Count("pk", filter=Q(state=Reading.State.FINISHED))
+        given=Count("pk"),
+        finished=Count("pk", filter=Q(state=Reading.State.FINISHED)),
+        imported=Count("pk", filter=Q(imported=True)),
     )
+    if counts["imported"]:
+        return ReaderProgress(member, counts["given"], counts["finished"], None)
     new = order.unassigned(member).values_list("slot", "practice")
     to_give = sum(len(allocation.turns(study, member.slot or 0, *case)) for case in new)
     upcoming = order.unfinished(study.pk, member.user_id).first()
@@ -74,7 +83,7 @@ def of_learner(member: Membership) -> ReaderProgress:
 
 def readers(study: Study) -> list[ReaderProgress]:
     """Everyone who is there to read, or who has."""
-    has_read = Q(user__in=study.readings.filter(position=1).values("reader"))
+    has_read = Exists(study.readings.filter(reader=OuterRef("user")))
     members = study.memberships.filter(Q(role=Role.READER, active=True) | has_read)
     return [of_reader(member) for member in members.select_related("user")]
 
@@ -91,8 +100,9 @@ def grid(
 
 
 def stuck(study: Study) -> QuerySet[Reading]:
-    """Unfinished readings whose analysis failed, or that were opened long ago."""
-    begun = study.readings.filter(state__in=[Reading.State.OPEN, Reading.State.SUBMITTED])
+    """Unfinished or imported readings whose analysis failed, or that were opened long ago."""
+    unfinished = Q(state__in=[Reading.State.OPEN, Reading.State.SUBMITTED])
+    begun = study.readings.filter(unfinished | Q(imported=True))
     stale = Q(started_at__lt=timezone.now() - STUCK_AFTER, reader__is_active=True)
     return begun.filter(stale | Q(run__state=Job.State.FAILED)).order_by("started_at")
 
@@ -103,10 +113,22 @@ def intake(study: Study) -> Intake:
     )
     importing = study.sample_imports.filter(state__in=Job.UNFINISHED).exists()
     errors = [job.error for job in failed_intake_jobs(study)]
-    unscored = counts["unscored"] if study.detector else 0
-    return Intake(counts["cases"], unscored, importing, " ".join(errors))
+    due = import_steps.due_rows(study).exclude(reader="").count()
+    late = ManifestRow.objects.filter(batch__study=study, batch__summary__isnull=False)
+    problems = late.exclude(problems=[]).values_list("number", "problems")[:MAX_PROBLEMS]
+    return Intake(
+        cases=counts["cases"],
+        unscored=counts["unscored"] if study.detector else 0,
+        importing=importing,
+        held_images=study.held_images.count(),
+        readings_to_add=due,
+        readings_waiting=import_steps.waiting_rows(study).exclude(reader="").count() - due,
+        problems=[f"Row {number}: {causes[0]}" for number, causes in problems],
+        error=" ".join(errors),
+    )
 
 
 def failed_intake_jobs(study: Study) -> list[Job]:
-    latest = (study.sample_imports.order_by("pk").last(), study.scorings.order_by("pk").last())
+    kinds = (study.sample_imports, study.scorings, study.import_steps)
+    latest = [jobs.order_by("pk").last() for jobs in kinds]
     return [job for job in latest if job and job.state == Job.State.FAILED]

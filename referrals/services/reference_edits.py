@@ -89,7 +89,7 @@ def set_case(case: Case, manager: User, answers: Sequence[voting.Choice]) -> Non
         read = ", who had read it" if voting.readings_by(manager).filter(case=case).exists() else ""
         author = study.memberships.get(user=manager)
         provenance = f"{findings} on {case} set without blinding by manager {author}{read}."
-        references.publish(study, changed, provenance)
+        references.publish(study, changed, provenance, manager)
 
 
 @transaction.atomic
@@ -113,7 +113,7 @@ def import_table(
         f"{origin} Imported by manager {study.memberships.get(user=manager)} from a table "
         f"(SHA-256 {sha256(data).hexdigest()[:12]}). {summary(table, len(changed))}"
     )
-    return references.publish(study, changed, provenance.strip())
+    return references.publish(study, changed, provenance.strip(), manager)
 
 
 def known_cases(study: Study) -> list[KnownCase]:

@@ -16,7 +16,7 @@ from referrals.models import (
     Report,
     Study,
 )
-from referrals.services import allocation
+from referrals.services import allocation, import_steps
 
 
 def ready_to_read(name: str) -> dict[str, Any]:
@@ -54,3 +54,4 @@ def launch(study: Study) -> None:
     allocation.shuffle_cases(study)
     study.launched_at = timezone.now()
     study.save(update_fields=["launched_at"])
+    import_steps.request(study)

@@ -10,13 +10,13 @@ from django.db import transaction
 from corax.errors import InputError
 from corax.gaze.files import GazeFile, PlacementUnknownError, Trial, fitted_to_screen
 from corax.gaze.formats import own
-from corax.gaze.recording import Recording, Source
+from corax.gaze.recording import Recording
 from corax.gaze.screen import USUAL_PX
 from corax.regions import Box
 from corax.tracking_loss import lost_stretches, total_ms
 from referrals.errors import ConflictError
 from referrals.models import Case, Reading, Study
-from referrals.services import gaze, past_readings, people, readings, studies
+from referrals.services import past_readings, people, readings, studies
 from referrals.services.reports import Draft
 
 
@@ -122,17 +122,9 @@ def add_file(reading: Reading, upload: Upload) -> None:
 
 
 def why_no_past_readings(study: Study) -> str | None:
-    if not study.launched_at or study.closed_at:
+    if not study.launched_at:
         return "Readings can be added only between the study's launch and its close."
-    if study.simulated:
-        return "Real readings do not belong in a simulated study."
-    if study.design != Study.Design.SEQUENTIAL:
-        return "Only a second-reader design takes readings that were made elsewhere."
-    if len(study.referable) < len(study.findings):
-        return "This study's own findings are reported by marks, which such a reading lacks."
-    if Source.TRACKER not in gaze.ALLOWED_SOURCES[Study.Gaze(study.gaze)]:
-        return "This study does not take gaze from an eye tracker."
-    return None
+    return past_readings.why_never(study, with_gaze=True)
 
 
 @transaction.atomic
@@ -145,6 +137,6 @@ def add_past_reading(case: Case, reader: str, text: str, upload: Upload) -> Read
     member = people.add_stand_in(case.study, reader)
     if case.readings.filter(reader=member.user_id).exists():
         raise ConflictError(f"{case} has a reading by {reader} already.")
-    reading = past_readings.add_submitted(case, member, Draft(text), recording)
+    reading = past_readings.add_imported(case, member, Draft(text), recording)
     reading.recordings.update(**upload.description())
     return reading

@@ -2,6 +2,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
+from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST, require_safe
 
 from referrals import access
@@ -12,6 +13,7 @@ CASES_A_PAGE = 50
 
 
 @require_safe
+@ensure_csrf_cookie
 def case_list(request: HttpRequest, pk: int) -> HttpResponse:
     study = managed_study(request, pk)
     listed = study.cases.select_related("image", "detection").defer("detection__evidence")
@@ -41,7 +43,19 @@ def retry_intake(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("cases", pk)
 
 
+@require_safe
+@ensure_csrf_cookie
+def check_images(request: HttpRequest, pk: int) -> HttpResponse:
+    study = managed_study(request, pk)
+    held = study.held_images.all()
+    page = Paginator(held, 1).get_page(request.GET.get("page"))
+    if not page:
+        return redirect("cases", pk)
+    return render(request, "studies/held_image.html", {"study": study, "page": page})
+
+
 urlpatterns = [
+    path("studies/<int:pk>/held-images/", check_images, name="held-images"),
     path("studies/<int:pk>/cases/", case_list, name="cases"),
     path("studies/<int:pk>/retry/", retry_intake, name="retry-intake"),
     path("cases/<int:pk>/", change_case, name="change-case"),

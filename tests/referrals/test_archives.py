@@ -189,7 +189,7 @@ def test_a_bad_archive_is_refused_and_leaves_nothing(manager, importer, original
         (changed(archive, rehash=False, study={"name": "x"}), "study.jsonl does not match"),
         (changed(archive, {"../extra": b""}, rehash=False), "not those that its manifest lists"),
         (changed(archive, {"zeros": bytes(20_000_000)}), "inflates past"),
-        (changed(archive, compression=ZIP_BZIP2), "compressed anew"),
+        (changed(archive, compression=ZIP_BZIP2), "another method than Deflate"),
         (changed(archive, {"files/image-1-file.gz": pack(other)}), "image does not match"),
         (changed(archive, {"files/dictation-1-audio.wav": b"<script>"}), "WAV"),
         (changed(archive, dictation={"audio": "../../secret-key"}), "not as CoRaX writes it"),

@@ -120,7 +120,7 @@ def check_limits(zipped: ZipFile, limit: int) -> None:
         raise InputError(f"It inflates past its limit of {limit:,} bytes.")
     # `ZipFile` inflates the other methods without a bound.
     if any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members):
-        raise InputError("It has been compressed anew. Import it as it was exported.")
+        raise InputError("It is compressed by another method than Deflate, which is zip's usual.")
 
 
 def check_manifest(manifest: Any) -> None:

@@ -35,10 +35,16 @@ LEFT_OUT = {
     "sampleimport": "Background work, whose results are the cases.",
     "perceptionrun": "Derived from the readings and their gaze, and can be run again.",
     "simulation": "Background work, whose results are the readings.",
+    "keptreply": "It answers a request that is sent again, for a day.",
+    "heldimage": "Nobody has checked its burned-in text yet.",
+    **dict.fromkeys(
+        ["import", "importedimage", "manifestrow", "wantedfile", "importstep"],
+        "An import under way, whose results are cases, readings and references.",
+    ),
 }
 # A file's name may identify a patient, and a short one can be guessed from its hash. The others
-# mean something only on the site that set them.
-STAY_BEHIND = {"name_key", "starter", "lease_until"}
+# mean something only on the site that set them, or are worked out again.
+STAY_BEHIND = {"name_key", "picture_hash", "starter", "lease_until"}
 
 
 def fields_of(model: type[Model]) -> "list[Field[Any, Any]]":

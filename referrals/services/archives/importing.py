@@ -45,7 +45,7 @@ def check_whole(study: Study) -> None:
     faults = {
         "a reader is no member": readings.exclude(reader__in=study.memberships.values("user")),
         "a reading lacks its report": readings.filter(submitted).exclude(reports__kind=kind.INITIAL)
-        | readings.filter(state=state.FINISHED).exclude(reports__kind=kind.FINAL),
+        | readings.filter(state=state.FINISHED, imported=False).exclude(reports__kind=kind.FINAL),
         "a case has another image's detection": study.cases.filter(detection__isnull=False).exclude(
             detection__image=F("image")
         ),

@@ -7,7 +7,6 @@ import zlib
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 from uuid import uuid4
@@ -59,13 +58,10 @@ def refusing(place: str) -> Iterator[None]:
         raise InputError(f"{place}: this is not as CoRaX writes it") from error
 
 
-class ImportedRadiograph(Radiograph):
+def hash_with_claims(radiograph: Radiograph) -> str:
     """Stored apart, so that no later upload of its pixels takes on an archive's spacing or tags."""
-
-    @cached_property
-    def content_hash(self) -> str:
-        claims = [super().content_hash, self.spacing_mm, dict(self.tags)]
-        return hashlib.sha256(json.dumps(claims, sort_keys=True).encode()).hexdigest()
+    claims = [radiograph.content_hash, radiograph.spacing_mm, dict(radiograph.tags)]
+    return hashlib.sha256(json.dumps(claims, sort_keys=True).encode()).hexdigest()
 
 
 class Loader:
@@ -142,13 +138,12 @@ class Loader:
         with refusing(place):
             plain = unpack(self.archive.take(row.file.name))
             require_numbers([*plain.window, plain.spacing_mm or 0])
-            imported = ImportedRadiograph(plain.pixels, plain.window, plain.spacing_mm, plain.tags)
-            hashes = (plain.content_hash, imported.content_hash)
-            if row.content_hash not in hashes or not plain.pixels.size:
+            claimed = hash_with_claims(plain)
+            if row.content_hash not in (plain.content_hash, claimed) or not plain.pixels.size:
                 raise InputError("the image does not match its hash")
         if ours := Image.objects.filter(content_hash=plain.content_hash).first():
             return ours.pk
-        self.new_images.append(images.store_image(imported))
+        self.new_images.append(images.store_image(plain, claimed))
         return self.new_images[-1].pk
 
     def insert(self, model: type[Model]) -> None:

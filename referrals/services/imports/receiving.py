@@ -1,0 +1,134 @@
+"""Telling an import's files apart: images, then the manifest, then the files that it names."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+
+from django.db import transaction
+from django.db.models import F
+from django.db.models.functions import Now
+
+from corax.errors import InputError
+from corax.imaging.files import SIGNATURE_BYTES, decoder_for
+from corax.imaging.radiograph import IMAGE_SUFFIXES
+from corax.importing.manifest import NO_HEADER, NoManifestError
+from corax.importing.paths import is_clutter, parts_of
+from referrals.errors import ConflictError
+from referrals.models import Import
+from referrals.services.imports import batches, sources
+from referrals.services.imports.attachments import receive_attachment
+from referrals.services.imports.batches import Fate, Receipt
+from referrals.services.imports.image_files import receive_image
+from referrals.services.imports.manifests import receive_manifest
+from referrals.services.imports.sources import Source
+
+MAX_FILES = 300_000
+PROGRESS_INTERVAL_S = 0.5
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt")
+UNREAD_FORMATS = {
+    (".zip",): "a zip inside a zip is not opened; unpack the outer one",
+    (".7z", ".rar", ".tar", ".tar.gz", ".tgz"): "only zip archives are opened; unpack this one",
+    (".xls", ".ods", ".numbers"): "save a manifest as XLSX or CSV",
+    (".tif", ".tiff", ".bmp", ".webp", ".jp2"): "this is not a DICOM, PNG or JPEG image",
+}
+SKIPPED = "skipped: it is not an image or a manifest, and no manifest names it"
+
+
+def receive(batch: Import, given: Iterable[Source]) -> Iterator[Receipt]:
+    """Read each file, whatever becomes of the others. `batch.listed` counts them all."""
+    with transaction.atomic():
+        batches.lock(batch)
+    with ExitStack() as stack:
+        files, refusals = listed(given, stack)
+        if batch.listed + len(files) > MAX_FILES:
+            raise InputError(f"An import takes {MAX_FILES:,} files at most. Split it.")
+        batch.listed += len(files) + len(refusals)
+        advance(batch, listed=len(files) + len(refusals), received=len(refusals))
+        yield from refusals
+        unnoted, noted_at = 0, time.monotonic()
+        for receipt in receipts(batch, files):
+            unnoted += 1
+            if time.monotonic() > noted_at + PROGRESS_INTERVAL_S:
+                advance(batch, received=unnoted)
+                unnoted, noted_at = 0, time.monotonic()
+            yield receipt
+        advance(batch, received=unnoted)
+
+
+def advance(batch: Import, **counts: int) -> None:
+    more = {name: F(name) + count for name, count in counts.items()}
+    Import.objects.filter(pk=batch.pk).update(touched_at=Now(), **more)
+
+
+def listed(given: Iterable[Source], stack: ExitStack) -> tuple[list[Source], list[Receipt]]:
+    """The files, with each zip's in its place and without clutter, and any refused zips."""
+    files, refusals = [], []
+    for source in given:
+        try:
+            is_zip = source.named(".zip") and not is_clutter(source.path)
+            files += sources.members(source, stack) if is_zip else [source]
+        except InputError as error:
+            refusals.append(batches.refusal(source.path, error))
+    return [file for file in files if not is_clutter(file.path)], refusals
+
+
+def receipts(batch: Import, files: Sequence[Source]) -> Iterator[Receipt]:
+    others, unnamed = [], []
+    for file in files:
+        if is_image(file):
+            yield receive_image(batch, file)
+        else:
+            others.append(file)
+    for file in sorted(others, key=likeliest_manifest):
+        had_manifest = bool(batch.manifest_digest)
+        receipt = attempt(receive_other, batch, file)
+        if receipt or had_manifest:
+            yield receipt or unused(file)
+        else:
+            unnamed.append(file)
+    for file in unnamed:
+        yield attempt(receive_attachment, batch, file) or unused(file)
+
+
+def is_image(file: Source) -> bool:
+    """One that is broken or cannot be read counts, so that its refusal is seen."""
+    try:
+        return file.named(*IMAGE_SUFFIXES) or decoder_for(file.start(SIGNATURE_BYTES)) is not None
+    except InputError:
+        return True
+
+
+def likeliest_manifest(file: Source) -> tuple[bool, int]:
+    parts = parts_of(file.path)
+    return "manifest" not in parts[-1], len(parts)
+
+
+def attempt(
+    step: Callable[[Import, Source], Receipt | None], batch: Import, file: Source
+) -> Receipt | None:
+    try:
+        return step(batch, file)
+    except ConflictError:
+        raise
+    except InputError as error:
+        return batches.refusal(file.path, error)
+
+
+def receive_other(batch: Import, file: Source) -> Receipt | None:
+    receipt = receive_attachment(batch, file)
+    if receipt or not file.named(*TABLE_SUFFIXES):
+        return receipt
+    if "manifest" in parts_of(file.path)[-1]:
+        return receive_manifest(batch, file)
+    with suppress(NoManifestError):
+        return receive_manifest(batch, file)
+    return None
+
+
+def unused(file: Source) -> Receipt:
+    for suffixes, cause in UNREAD_FORMATS.items():
+        if file.named(*suffixes):
+            return batches.refusal(file.path, cause)
+    if file.named(*TABLE_SUFFIXES[:3]):
+        return Receipt(file.path, Fate.SKIPPED, f"{SKIPPED}. As a manifest: {NO_HEADER}")
+    return Receipt(file.path, Fate.SKIPPED, SKIPPED)
