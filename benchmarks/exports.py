@@ -1,15 +1,17 @@
 """The time of each export, of the statistics and of an archive's round trip, on a simulated study.
 
-python -m benchmarks.exports [READERS CASES]
+python -m benchmarks.exports [READERS CASES REPEATS]
 
-Requests go through the whole site but for the socket, against an embedded PostgreSQL.
+Requests go through the whole site but for the socket, against an embedded PostgreSQL. "first" is
+the wait for the first kilobyte. "peak" is what Python allocates for the workbook of all tables.
 """
 
 import io
 import random
 import sys
 import time
-from collections.abc import Callable
+import tracemalloc
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,7 +28,10 @@ REGION = {"peak": [16.0, 16.0], "box": BOX}
 FILES = [
     *(f"{name}.csv" for name in ("readings", "referrals", "ratings", "reference", "score")),
     *("readings.xlsx", "ratings.xlsx", "study.xlsx", "mrmc.imrmc", "rjafroc.xlsx", "curves.svg"),
+    "archive.zip",
 ]
+TRACED = ("study.xlsx",)
+FIRST_BYTES = 1000
 
 
 def make_cases(study: "Study", count: int, chance: random.Random) -> dict["Case", set[str]]:
@@ -84,7 +89,8 @@ def add_reader(study: "Study", cases: dict["Case", set[str]], chance: random.Ran
     AnalysisRun.objects.bulk_create(runs)
     Referral.objects.bulk_create(referrals)
     Decision.objects.bulk_create(Decision(referral=each, accepted=True) for each in referrals)
-    outcomes.record([reading.pk for reading in readings])
+    outcomes.invalidate(study.pk, [reading.pk for reading in readings])
+    outcomes.catch_up(study)
 
 
 def make_study(manager: "User", readers: int, cases: int) -> "Study":
@@ -102,22 +108,26 @@ def make_study(manager: "User", readers: int, cases: int) -> "Study":
     return study
 
 
-def report(name: str, work: Callable[[], bytes], repeats: int = 3) -> None:
-    from django.db import connection, reset_queries
-    from django.test.utils import CaptureQueriesContext
+def report(name: str, chunks: Callable[[], Iterable[bytes]], repeats: int) -> None:
+    def once() -> tuple[float, float, float, float]:
+        start, cpu, first, size = time.perf_counter(), time.process_time(), 0.0, 0
+        for chunk in chunks():
+            size += len(chunk)
+            first = first or (size > FIRST_BYTES) * (time.perf_counter() - start)
+        wall = time.perf_counter() - start
+        return wall, time.process_time() - cpu, first or wall, size / 1e6
 
-    timings = []
-    for _ in range(repeats):
-        reset_queries()
-        with CaptureQueriesContext(connection) as queries:
-            start, cpu = time.perf_counter(), time.process_time()
-            size = len(work())
-            timings.append((time.perf_counter() - start, time.process_time() - cpu))
-    wall, cpu = min(timings)
-    print(f"{name:18} {wall:6.2f} s {cpu:6.2f} s CPU {len(queries):4} queries {size / 1e6:6.2f} MB")
+    figures = min(once() for _ in range(repeats))
+    print(f"{name:16}", *(f"{figure:9.2f}" for figure in figures), end=" ", flush=True)
+    if name in TRACED:
+        tracemalloc.start()
+        once()
+        print(f"{tracemalloc.get_traced_memory()[1] / 1e6:9.1f}", end="")
+        tracemalloc.stop()
+    print()
 
 
-def main(readers: int = 10, cases: int = 1000) -> None:
+def main(readers: int = 10, cases: int = 1000, repeats: int = 3) -> None:
     from django.test import Client
 
     from referrals.services.archives.importing import import_archive
@@ -127,27 +137,27 @@ def main(readers: int = 10, cases: int = 1000) -> None:
     study = make_study(manager, readers, cases)
     client.force_login(manager)
 
-    def fetch(path: str) -> bytes:
+    def fetch(path: str) -> Iterable[bytes]:
         response = client.get(path, headers={"Host": "localhost"})
-        content = response.getvalue()
         if response.status_code != 200:
-            raise RuntimeError(f"{path}: {content[:200]!r}")
-        return content
+            raise RuntimeError(f"{path}: {response.getvalue()[:200]!r}")
+        return response
 
-    print(f"{readers} simulated readers x {cases:,} cases, five findings; best of three")
+    print(f"{readers} simulated readers x {cases:,} cases, five findings; best of {repeats}")
+    print(" " * 16, *(f"{name:>9}" for name in ("s", "CPU s", "first s", "MB", "peak MB")))
     api = f"/api/studies/{study.pk}"
     for name in FILES:
-        report(name, partial(fetch, f"{api}/exports/{name}/"))
-    report("statistics page", partial(fetch, f"/studies/{study.pk}/statistics/"))
-    report("statistics API", partial(fetch, f"{api}/statistics/"))
-    report("archive", partial(fetch, f"{api}/archive/"))
-    archive = fetch(f"{api}/archive/")
+        report(name, partial(fetch, f"{api}/exports/{name}/"), repeats)
+    report("statistics page", partial(fetch, f"/studies/{study.pk}/statistics/"), repeats)
+    report("statistics API", partial(fetch, f"{api}/statistics/"), repeats)
+    report("dicom.zip", partial(fetch, f"{api}/exports/dicom.zip/"), repeats=1)
+    archive = b"".join(fetch(f"{api}/archive/"))
 
-    def import_once() -> bytes:
+    def import_once() -> list[bytes]:
         import_archive(io.BytesIO(archive), manager)
-        return archive
+        return [archive]
 
-    report("import, once", import_once, repeats=1)
+    report("import", import_once, repeats=1)
 
 
 if __name__ == "__main__":

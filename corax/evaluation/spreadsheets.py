@@ -1,18 +1,24 @@
-"""CSV and XLSX files in which text stays text and numbers stay numbers."""
+"""Tables as CSV in which text stays text and numbers stay numbers. For XLSX, see `workbooks`."""
 
 import codecs
 import csv
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-
-from corax.errors import InputError
+from typing import TypeVar
 
 Cell = str | int | float | None
 Rows = Iterable[Sequence[Cell]]
+Item = TypeVar("Item")
 
 FORMULA_STARTS = ("=", "+", "-", "@")
-ROWS_A_CHUNK = 2000
+ROWS_A_BATCH = 1000
+
+
+def batches(rows: Iterable[Item]) -> Iterator[list[Item]]:
+    remaining = iter(rows)
+    while batch := list(islice(remaining, ROWS_A_BATCH)):
+        yield batch
 
 
 def csv_bytes(rows: Rows) -> bytes:
@@ -22,10 +28,9 @@ def csv_bytes(rows: Rows) -> bytes:
 def csv_chunks(rows: Rows) -> Iterator[bytes]:
     """UTF-8 with the mark that Excel looks for. Text that could run gets an apostrophe."""
     yield codecs.BOM_UTF8
-    remaining = iter(rows)
-    while chunk := list(islice(remaining, ROWS_A_CHUNK)):
+    for batch in batches(rows):
         text = io.StringIO()
-        csv.writer(text).writerows(map(defused, row) for row in chunk)
+        csv.writer(text).writerows(map(defused, row) for row in batch)
         yield text.getvalue().encode()
 
 
@@ -33,25 +38,3 @@ def defused(cell: Cell) -> Cell:
     return (
         f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
     )
-
-
-def xlsx_bytes(sheets: Mapping[str, Rows]) -> bytes:
-    """A workbook whose text cells are typed as text, so they need no apostrophe."""
-    # It is slow to import, and CSV does without it.
-    from xlsxwriter import Workbook
-
-    file = io.BytesIO()
-    with Workbook(file, {"in_memory": True}) as workbook:
-        for name, rows in sheets.items():
-            sheet = workbook.add_worksheet(name)
-            for number, row in enumerate(rows):
-                for column, cell in enumerate(row):
-                    if cell is None or cell == "":
-                        continue
-                    write = sheet.write_string if isinstance(cell, str) else sheet.write_number
-                    # XlsxWriter drops what does not fit, and says so only by a status.
-                    if write(number, column, cell):
-                        raise InputError(
-                            f"row {number + 1} of {name} does not fit in XLSX; use CSV"
-                        )
-    return file.getvalue()

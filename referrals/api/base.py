@@ -1,15 +1,19 @@
 """What the API's views share."""
 
+from collections.abc import Sized
 from typing import Any, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model
 from django.http import FileResponse
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import BaseSerializer
+from rest_framework.serializers import BaseSerializer, IntegerField
 from rest_framework.viewsets import GenericViewSet
 
 from referrals.access import signed_in
+from referrals.api import idempotency
+from referrals.api.parsers import require_storable
 from referrals.models import Image
 from referrals.users import User
 
@@ -19,12 +23,40 @@ AnyModel = TypeVar("AnyModel", bound=Model)
 class ViewSet(GenericViewSet[AnyModel]):
     lookup_value_regex = r"\d{1,18}"
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """After authentication, and before the method's handler is looked up."""
+        super().initial(request, *args, **kwargs)
+        require_storable([dict(request.query_params.lists())])
+        method, key = str(request.method), request.headers.get(idempotency.HEADER)
+        if key and method not in SAFE_METHODS and method in self.allowed_methods:
+            setattr(self, method.lower(), idempotency.once_for(key, getattr(self, method.lower())))
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """Each address has one type, JSON or a file's, whatever the request accepts."""
+        return super().perform_content_negotiation(request, force=True)
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        response.setdefault("Cache-Control", "no-store")
+        return super().finalize_response(request, response, *args, **kwargs)
+
     @property
     def user(self) -> User:
         return signed_in(self.request)
 
-    def paginated(self, rows: QuerySet[Any], serializer: type[BaseSerializer[Any]]) -> Response:
-        return self.get_paginated_response(serializer(self.paginate_queryset(rows), many=True).data)
+    def paginated(self, rows: Sized, serializer: type[BaseSerializer[Any]]) -> Response:
+        page = serializer(self.page_of(rows), many=True, context=self.get_serializer_context())
+        return self.get_paginated_response(page.data)
+
+    def page_of(self, rows: Any) -> list[Any]:
+        """Of anything that has a length and slices."""
+        return list(self.paginate_queryset(rows) or ())
+
+
+class IdField(IntegerField):
+    """An optional filter by id."""
+
+    def __init__(self) -> None:
+        super().__init__(required=False, min_value=1, max_value=10**18)
 
 
 def validated(
@@ -35,10 +67,16 @@ def validated(
     return dict(serializer.validated_data)
 
 
+def queried(serializer_class: type[BaseSerializer[Any]], request: Request) -> dict[str, Any]:
+    serializer = serializer_class(data=request.query_params.dict())
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
 def pixels_response(image: Image) -> FileResponse:
     return FileResponse(
         image.file.open("rb"),
         filename="pixels",
         content_type="application/octet-stream",
-        headers={"Content-Encoding": "gzip", "Cache-Control": "no-store"},
+        headers={"Content-Encoding": "gzip"},
     )

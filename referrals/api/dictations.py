@@ -36,6 +36,8 @@ class TakeSerializer(serializers.Serializer[Any]):
 
 
 class DictationViewSet(mixins.RetrieveModelMixin, ViewSet[Dictation]):
+    """A take and, once it is done, its text."""
+
     queryset = Dictation.objects.none()
     serializer_class = DictationSerializer
 
@@ -45,6 +47,7 @@ class DictationViewSet(mixins.RetrieveModelMixin, ViewSet[Dictation]):
     @extend_schema(responses={(200, "audio/wav"): OpenApiTypes.BINARY})
     @action(["get"], detail=True)
     def audio(self, request: Request, pk: str) -> FileResponse:
+        """The sound of a take."""
         return FileResponse(self.get_object().audio.open("rb"), content_type="audio/wav")
 
     @extend_schema(request=None)

@@ -1,9 +1,7 @@
 import mimetypes
-from collections.abc import Iterable
-from tempfile import TemporaryFile
 from typing import Any
 
-from django.http import FileResponse, StreamingHttpResponse
+from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -16,45 +14,40 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from referrals import access
-from referrals.api.base import ViewSet, validated
+from referrals.api.base import ViewSet, queried, validated
 from referrals.api.statistics import QUESTION, StatisticsViewSet
 from referrals.models import Study
 from referrals.services import exports
-from referrals.services.archives import importing, writing
+from referrals.services.archives import importing
 from referrals.statistics_form import StatisticsForm
 
 NAME = OpenApiParameter("name", location="path", enum=exports.FILES)
-FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
-PRIVATE = {"Cache-Control": "no-store"}
+FILE = {(200, "*/*"): OpenApiTypes.BINARY}
+
+
+class CaseQuery(serializers.Serializer[Any]):
+    case = serializers.IntegerField(
+        required=False, help_text=f"For {exports.DICOM}: a case's number, to have only that one."
+    )
 
 
 class ExportViewSet(StatisticsViewSet):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """The name decides a file's type, whatever the request accepts."""
-        return super().perform_content_negotiation(request, force=True)
-
-    @extend_schema(parameters=[NAME, *QUESTION], responses=FILE)
+    @extend_schema(parameters=[NAME, *QUESTION, CaseQuery], responses=FILE)
     @action(["get"], detail=True, url_path=r"exports/(?P<name>[a-z.-]+)")
     def export(self, request: Request, pk: str, name: str) -> StreamingHttpResponse:
-        """A table, or the ratings or curves of one finding and measure."""
+        """A table, the DICOM reports, the archive, or the ratings or curves of one result."""
         study = self.get_object()
         if name not in exports.FILES:
             raise NotFound(f"The files are {', '.join(exports.FILES)}.")
-        if name in exports.TABLE_FILES:
-            return download(exports.table_file(study, name), exports.file_name(study, name))
         question = StatisticsForm(study, request.query_params).question()
-        content = exports.statistics_file(study, name, question)
-        return download([content], exports.file_name(study, name, question))
+        case = queried(CaseQuery, request).get("case")
+        return download(exports.export(study, self.user, name, question, case))
 
-    @extend_schema(responses=FILE)
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
     @action(["get"], detail=True)
-    def archive(self, request: Request, pk: str) -> FileResponse:
+    def archive(self, request: Request, pk: str) -> StreamingHttpResponse:
         """The whole study, for another site to import."""
-        study, file = self.get_object(), TemporaryFile()  # noqa: SIM115 (the response closes it)
-        writing.write_archive(study, file)
-        file.seek(0)
-        name = exports.file_name(study, "archive.zip")
-        return FileResponse(file, as_attachment=True, filename=name, headers=PRIVATE)
+        return self.export(request, pk, exports.ARCHIVE)
 
 
 class ArchiveSerializer(serializers.Serializer[Any]):
@@ -79,11 +72,11 @@ class ArchiveViewSet(ViewSet[Study]):
         return Response(body, status.HTTP_201_CREATED)
 
 
-def download(chunks: Iterable[bytes], name: str) -> StreamingHttpResponse:
+def download(file: exports.File) -> StreamingHttpResponse:
     return StreamingHttpResponse(
-        chunks,
-        content_type=mimetypes.guess_type(name)[0] or "application/octet-stream",
-        headers={**PRIVATE, "Content-Disposition": content_disposition_header(True, name)},
+        file.chunks,
+        content_type=mimetypes.guess_type(file.name)[0] or "application/octet-stream",
+        headers={"Content-Disposition": content_disposition_header(True, file.name)},
     )
 
 

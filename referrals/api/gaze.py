@@ -22,6 +22,7 @@ from corax.gaze.screen import Screen
 from corax.reports.labeler import MAX_REPORT_CHARS
 from referrals import access
 from referrals.api.base import ViewSet, validated
+from referrals.api.bodies import Created, GazePreview, Replay
 from referrals.api.dictations import A_YEAR_MS
 from referrals.api.readings import GazeSerializer
 from referrals.api.shown import ShownReadingViewSet
@@ -29,7 +30,7 @@ from referrals.models import Case, Reading
 from referrals.services import replay, tracking
 
 MAX_SIDECARS = 20
-PREVIEW = {200: OpenApiTypes.OBJECT}
+PREVIEW = {200: GazePreview}
 
 
 class Number(serializers.FloatField):
@@ -150,7 +151,7 @@ class PastReadingViewSet(ViewSet[Case]):
     def get_queryset(self) -> QuerySet[Case]:
         return access.managed_cases(self.user).select_related("study", "image")
 
-    @extend_schema(request=PastReadingSerializer, responses={**PREVIEW, 201: OpenApiTypes.OBJECT})
+    @extend_schema(request=PastReadingSerializer, responses={**PREVIEW, 201: Created})
     @action(["post"], detail=True, url_path="past-readings", parser_classes=[MultiPartParser])
     def add(self, request: Request, pk: str) -> Response:
         """Add a reading that was made elsewhere: its report and its gaze file."""
@@ -166,7 +167,7 @@ class ReplayViewSet(ShownReadingViewSet):
     def get_queryset(self) -> QuerySet[Reading]:
         return access.replayable_readings(self.user).select_related("case__image")
 
-    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @extend_schema(responses=Replay)
     def retrieve(self, request: Request, pk: str) -> Response:
         """A submitted reading's gaze, words, findings and coverage, by the reading's id."""
         return Response(replay.replay(self.shown("replay")))
@@ -174,6 +175,7 @@ class ReplayViewSet(ShownReadingViewSet):
     @extend_schema(responses={(200, "audio/wav"): OpenApiTypes.BINARY})
     @action(["get"], detail=True, url_path=r"takes/(?P<take>\d{1,18})")
     def take(self, request: Request, pk: str, take: str) -> FileResponse:
+        """The sound of one of a replay's takes."""
         dictation = get_object_or_404(self.shown("dictation").dictations, pk=take)
         return FileResponse(dictation.audio.open("rb"), content_type="audio/wav")
 

@@ -1,14 +1,14 @@
 from typing import Any
 
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, viewsets
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from corax.findings import Finding, Label
 from corax.reports.labeler import MAX_REPORT_CHARS
-from referrals.api.base import validated
+from referrals.api.base import ViewSet, validated
+from referrals.api.bodies import Labelled
 from referrals.services import reports
 
 MAX_MARKS = 200
@@ -55,8 +55,8 @@ class WrittenReportSerializer(TextSerializer):
         return ratings
 
 
-class LabelViewSet(viewsets.ViewSet):
-    @extend_schema(request=TextSerializer, responses={200: OpenApiTypes.OBJECT})
+class LabelViewSet(ViewSet[Any]):
+    @extend_schema(request=TextSerializer, responses={200: Labelled})
     def create(self, request: Request) -> Response:
         """How a report's text is understood. Nothing is stored."""
         report = reports.site_labeler().label(validated(TextSerializer, request)["text"])

@@ -1,14 +1,14 @@
 """The manager's side: the panel's queue, and the versions of the reference."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypedDict
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
@@ -17,7 +17,8 @@ from rest_framework.response import Response
 
 from referrals import access
 from referrals.api.ballots import ChoicesSerializer, choices_in
-from referrals.api.base import ViewSet, validated
+from referrals.api.base import IdField, ViewSet, queried, validated
+from referrals.api.bodies import Added
 from referrals.models import Adjudication, Case, ReferenceStandard, Study, Vote
 from referrals.services import agreement, audit, panel, questions, reference_edits, references
 
@@ -46,7 +47,7 @@ class QuestionSerializer(serializers.ModelSerializer[Adjudication]):
         fields = ["case", "pseudonym", "finding", "reason", "votes", "verdict", "boxes", "version"]
 
 
-class ImportSerializer(serializers.Serializer[Any]):
+class ReferenceTableSerializer(serializers.Serializer[Any]):
     file = serializers.FileField(help_text="A CSV file.")
     origin = serializers.CharField(
         max_length=reference_edits.MAX_ORIGIN_CHARS,
@@ -60,30 +61,42 @@ class VersionQuery(serializers.Serializer[Any]):
     version = serializers.IntegerField(required=False, help_text="The newest by default.")
 
 
+class QuestionsQuery(serializers.Serializer[Any]):
+    state = serializers.ChoiceField(list(questions.STATES), allow_blank=True, default="")
+    case = IdField()
+
+
+class CoverageQuery(serializers.Serializer[Any]):
+    after = serializers.IntegerField(default=0, help_text="A case number to look on from.")
+
+
+class ReferenceCoverage(TypedDict):
+    findings: list[reference_edits.Coverage]
+    next_indeterminate: int | None
+
+
 class ReferenceViewSet(ViewSet[Study]):
     queryset = Study.objects.none()
 
     def get_queryset(self) -> QuerySet[Study]:
         return access.managed_studies(self.user)
 
-    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @extend_schema(responses=questions.Queue)
     @action(["get"], detail=True)
     def queue(self, request: Request, pk: str) -> Response:
         """How many questions are open, settled, published, and stuck for want of adjudicators."""
         return Response(asdict(questions.queue(self.get_object())))
 
-    @extend_schema(
-        parameters=[OpenApiParameter("state", enum=list(questions.STATES))],
-        responses=QuestionSerializer(many=True),
-    )
+    @extend_schema(parameters=[QuestionsQuery], responses=QuestionSerializer(many=True))
     @action(["get"], detail=True)
     def questions(self, request: Request, pk: str) -> Response:
-        study = self.get_object()
-        listed = questions.with_votes(study, request.query_params.get("state", ""))
+        """The panel's questions, with their votes."""
+        study, asked = self.get_object(), queried(QuestionsQuery, request)
+        listed = questions.with_votes(study, asked.pop("state")).filter(**asked)
         questions.refresh(study)
         return self.paginated(listed, QuestionSerializer)
 
-    @extend_schema(request=None, responses=OpenApiTypes.OBJECT)
+    @extend_schema(request=None, responses=Added)
     @questions.mapping.post
     def ask_indeterminate(self, request: Request, pk: str) -> Response:
         """Ask the panel about every finding that the reference leaves indeterminate."""
@@ -92,6 +105,7 @@ class ReferenceViewSet(ViewSet[Study]):
     @extend_schema(responses=VersionSerializer(many=True))
     @action(["get"], detail=True)
     def references(self, request: Request, pk: str) -> Response:
+        """The versions of the reference."""
         return self.paginated(self.get_object().references.all(), VersionSerializer)
 
     @extend_schema(request=None, responses={201: VersionSerializer})
@@ -101,15 +115,22 @@ class ReferenceViewSet(ViewSet[Study]):
         reference = panel.publish(self.get_object(), self.user)
         return Response(VersionSerializer(reference).data, status.HTTP_201_CREATED)
 
+    @extend_schema(parameters=[CoverageQuery], responses=ReferenceCoverage)
+    @action(["get"], detail=True, url_path="references/coverage")
+    def coverage(self, request: Request, pk: str) -> Response:
+        """What the newest version determines, and the id of the next case that it leaves open."""
+        study = self.get_object()
+        findings = [asdict(row) for row in reference_edits.coverage(study)]
+        case = reference_edits.next_indeterminate(study, **queried(CoverageQuery, request))
+        return Response({"findings": findings, "next_indeterminate": case and case.pk})
+
     @extend_schema(parameters=[VersionQuery], responses={(200, "text/csv"): OpenApiTypes.STR})
     @action(["get"], detail=True, url_path="references/table", parser_classes=[MultiPartParser])
     def reference_table(self, request: Request, pk: str) -> HttpResponse:
         """A version as CSV, which is also the template for an import."""
         from corax.evaluation.spreadsheets import csv_bytes
 
-        study, query = self.get_object(), VersionQuery(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        asked = query.validated_data
+        study, asked = self.get_object(), queried(VersionQuery, request)
         shown = get_object_or_404(study.references, **asked) if asked else references.newest(study)
         name = f"reference-{shown.version if shown else 'template'}.csv"
         audit.record(audit.Action.EXPORT, self.user.pk, study.pk, file=name)
@@ -119,15 +140,15 @@ class ReferenceViewSet(ViewSet[Study]):
             headers={"Content-Disposition": content_disposition_header(True, name)},
         )
 
-    @extend_schema(request=ImportSerializer, responses={201: VersionSerializer})
+    @extend_schema(request=ReferenceTableSerializer, responses={201: VersionSerializer})
     @reference_table.mapping.post
     def import_table(self, request: Request, pk: str) -> Response:
         """Lay a CSV over the newest version, whole or not at all."""
-        study, given = self.get_object(), validated(ImportSerializer, request)
+        study, given = self.get_object(), validated(ReferenceTableSerializer, request)
         reference = reference_edits.import_table(study, self.user, given["file"], given["origin"])
         return Response(VersionSerializer(reference).data, status.HTTP_201_CREATED)
 
-    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @extend_schema(responses=agreement.Agreement)
     @action(["get"], detail=True)
     def agreement(self, request: Request, pk: str) -> Response:
         """Fleiss' and Cohen's kappa among readers and among adjudicators."""

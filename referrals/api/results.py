@@ -1,6 +1,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -12,26 +12,60 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from corax.evaluation.pairs import Basis
+from corax.evaluation.referral_metrics import ReferralMetrics
 from corax.evaluation.result_tables import Table
 from corax.evaluation.subsets import Subset
 from referrals import access
 from referrals.api.base import ViewSet
 from referrals.models import Study
-from referrals.services import outcomes, study_report
-from referrals.services.case_lists import TITLES, CaseList
+from referrals.services import audit, exports, outcomes, study_report
+from referrals.services.case_lists import TITLES, CaseList, Entry
 from referrals.services.groups import Dimension
 from referrals.services.results import CHART_TYPES, CHARTS, FILTERS, Results, dimension
 
 Action = TypeVar("Action", bound=Callable[..., Any])
 BASIS = OpenApiParameter("basis", enum=[basis.value for basis in Basis])
 THRESHOLD = OpenApiParameter("threshold", float)
+PAGE = OpenApiParameter("page", int)
+
+
+class BothBases(TypedDict):
+    reference: ReferralMetrics
+    accepted: ReferralMetrics
+    uncounted: dict[str, int]
+    simulated: bool
+
+
+class Tables(TypedDict):
+    basis: Basis
+    simulated: bool
+    tables: list[Table]
+
+
+class Paged(TypedDict):
+    count: int
+    next: str | None
+    previous: str | None
+
+
+class GroupTables(Tables, Paged):
+    pass
+
+
+class Entries(Paged):
+    results: list[Entry]
+
+
+class StudyReport(study_report.Facts):
+    simulated: bool
+    tables: dict[str, list[Table]]
 
 
 def described(
-    *parameters: OpenApiParameter, groups: Sequence[Dimension] = FILTERS
+    body: object, *parameters: OpenApiParameter, groups: Sequence[Dimension] = FILTERS
 ) -> Callable[[Action], Action]:
     filters = [OpenApiParameter(name.value) for name in groups]
-    return extend_schema(parameters=[*parameters, *filters], responses=OpenApiTypes.OBJECT)
+    return extend_schema(parameters=[*parameters, *filters], responses=body)
 
 
 class ResultsViewSet(ViewSet[Study]):
@@ -43,7 +77,7 @@ class ResultsViewSet(ViewSet[Study]):
     def results(self, dimensions: Sequence[Dimension] = FILTERS) -> Results:
         return Results(self.get_object(), self.request.query_params.dict(), dimensions)
 
-    @described()
+    @described(BothBases)
     @action(["get"], detail=True)
     def metrics(self, request: Request, pk: str) -> Response:
         """The referral metrics on both bases, and the readings that they leave out."""
@@ -52,28 +86,31 @@ class ResultsViewSet(ViewSet[Study]):
         left_out = outcomes.uncounted(results.study)
         return Response({**bases, "uncounted": left_out, "simulated": results.study.simulated})
 
-    @described(BASIS, OpenApiParameter("by", enum=Dimension.values))
+    @described(GroupTables, BASIS, PAGE, OpenApiParameter("by", enum=Dimension.values))
     @action(["get"], detail=True, url_path="metrics/groups")
     def groups(self, request: Request, pk: str) -> Response:
         """The metrics of each reader, or of each group of another kind."""
         results, by = self.results(), dimension(request.query_params.get("by"))
-        return tabulated(results, results.breakdown(by, results.groups(by)))
+        page = self.page_of(results.groups(by))
+        links = self.get_paginated_response([]).data
+        del links["results"]
+        return tabulated(results, results.breakdown(by, page), **links)
 
-    @described()
+    @described(Tables)
     @action(["get"], detail=True, url_path="metrics/impact")
     def impact(self, request: Request, pk: str) -> Response:
         """Help and harm, accuracy by arm, and time."""
         results = self.results()
         return tabulated(results, results.impact_tables())
 
-    @described(THRESHOLD)
+    @described(Tables, THRESHOLD)
     @action(["get"], detail=True, url_path="metrics/thresholds")
     def thresholds(self, request: Request, pk: str) -> Response:
         """What other thresholds would have referred."""
         results = self.results().on(Basis.REFERENCE)
         return tabulated(results, [results.thresholds_table()])
 
-    @described(BASIS)
+    @described(Tables, BASIS)
     @action(["get"], detail=True, url_path="metrics/paper")
     def paper(self, request: Request, pk: str) -> Response:
         """Tables 1 to 5 of Awasthi et al. (2025), for this study."""
@@ -81,20 +118,21 @@ class ResultsViewSet(ViewSet[Study]):
         return tabulated(results, results.paper_tables())
 
     @described(
+        Entries,
         BASIS,
         THRESHOLD,
         OpenApiParameter("show", enum=[str(name) for name in TITLES]),
         OpenApiParameter("tenth", int),
-        OpenApiParameter("page", int),
+        PAGE,
         groups=list(Dimension),
     )
     @action(["get"], detail=True, url_path="metrics/cases")
     def counted(self, request: Request, pk: str) -> Response:
         """The cases behind a count: give its cell's `subset` as `show`, and its row's `where`."""
         show = request.query_params.get("show") or Subset.REFERRED
-        # The paginator needs only a length and slices, though its type asks for a queryset.
-        listed: Any = CaseList(self.results(list(Dimension)), show)
-        page: Any = self.paginate_queryset(listed)
+        results = self.results(list(Dimension))
+        page = self.page_of(CaseList(results, show))
+        audit.record(audit.Action.VIEW, self.user.pk, results.study.pk, shown="case list")
         return self.get_paginated_response([asdict(entry) for entry in page])
 
     @extend_schema(
@@ -104,16 +142,17 @@ class ResultsViewSet(ViewSet[Study]):
             OpenApiParameter("type", enum=list(CHART_TYPES)),
             *(OpenApiParameter(name.value) for name in FILTERS),
         ],
-        responses=OpenApiTypes.BINARY,
+        responses={(200, kind): OpenApiTypes.BINARY for kind in CHART_TYPES.values()},
     )
     @action(["get"], detail=True, url_path="metrics/chart")
     def chart(self, request: Request, pk: str) -> HttpResponse:
         """A chart, as SVG or PNG."""
+        name = request.query_params.get("name", "overlaps")
         file_format = request.query_params.get("type", "svg")
-        picture = self.results().chart(request.query_params.get("name", "overlaps"), file_format)
+        picture = exports.chart(self.results(), self.user, name, file_format)
         return HttpResponse(picture, CHART_TYPES[file_format])
 
-    @described(groups=())
+    @described(StudyReport, groups=())
     @action(["get"], detail=True)
     def report(self, request: Request, pk: str) -> Response:
         """The facts and tables of the printable report."""
@@ -121,12 +160,13 @@ class ResultsViewSet(ViewSet[Study]):
         sections = study_report.tables(results).items()
         tables = {name: [asdict(table) for table in section] for name, section in sections}
         facts = study_report.facts(results)
+        exports.record(results.study, self.user, exports.REPORT)
         return Response({"simulated": results.study.simulated, **facts, "tables": tables})
 
 
-def tabulated(results: Results, tables: Iterable[Table]) -> Response:
+def tabulated(results: Results, tables: Iterable[Table], **more: object) -> Response:
     about = {"basis": results.basis, "simulated": results.study.simulated}
-    return Response({**about, "tables": [asdict(table) for table in tables]})
+    return Response({**about, **more, "tables": [asdict(table) for table in tables]})
 
 
 router = SimpleRouter()

@@ -1,24 +1,73 @@
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from django.db.models import QuerySet
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from corax.evaluation.mrmc.analysis import Difference, Model, NonInferiority
+from corax.evaluation.mrmc.curves import Curves
+from corax.evaluation.mrmc.performance import Covariance, Measure
+from corax.evaluation.mrmc.variance import Components
 from referrals import access
 from referrals.api.base import ViewSet
 from referrals.models import Study
 from referrals.services import statistics
 from referrals.statistics_form import StatisticsForm
 
+NUMBERS = {"margin": float, "readers": int, "effect": float, "power": float}
 QUERY = [
-    OpenApiParameter(name, description=str(field.help_text or field.label or ""))
+    OpenApiParameter(
+        name,
+        NUMBERS.get(name, str),
+        description=str(field.help_text or field.label or ""),
+        enum=[str(value) for value, _ in getattr(field, "choices", ())] or None,
+    )
     for name, field in StatisticsForm.base_fields.items()
 ]
 QUESTION = [each for each in QUERY if each.name in ("finding", "measure")]
+
+
+class ModalityMean(TypedDict):
+    value: float
+    ci: tuple[float, float] | None
+    se: float
+    ddf: float | None
+
+
+class MrmcResult(TypedDict):
+    finding: str
+    measure: Measure
+    model: Model
+    covariance: Covariance
+    design: str
+    alpha: float
+    modalities: dict[str, ModalityMean]
+    readers: dict[str, dict[str, float]]
+    difference: float | None
+    ci: tuple[float, float] | None
+    se: float | None
+    f: float | None
+    ndf: int | None
+    ddf: float | None
+    p: float | None
+    differences: list[Difference]
+    components: Components
+    note: str
+    positive_cases: int
+    negative_cases: int
+    indeterminate_cases: int
+    unoutlined_cases: int
+    unrated_answers: int
+    readers_left_out: list[str]
+    readings: dict[str, int]
+    reference_version: int
+    simulated: bool
+    curves: NotRequired[dict[str, Curves]]
+    non_inferiority: NotRequired[NonInferiority]
+    sample_size: NotRequired[dict[str, float | None]]
 
 
 class StatisticsViewSet(ViewSet[Study]):
@@ -27,7 +76,7 @@ class StatisticsViewSet(ViewSet[Study]):
     def get_queryset(self) -> QuerySet[Study]:
         return access.managed_studies(self.user)
 
-    @extend_schema(parameters=QUERY, responses=OpenApiTypes.OBJECT)
+    @extend_schema(parameters=QUERY, responses=MrmcResult)
     @action(["get"], detail=True)
     def statistics(self, request: Request, pk: str) -> Response:
         """What `corax mrmc --json` gives, of the finished readings and the newest reference."""

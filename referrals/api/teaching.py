@@ -14,13 +14,12 @@ from rest_framework.routers import SimpleRouter
 from corax.evaluation.spreadsheets import csv_bytes
 from referrals import access
 from referrals.api.base import ViewSet, validated
+from referrals.api.bodies import Lesson
 from referrals.api.readings import ReadingSerializer
 from referrals.api.shown import ShownReadingViewSet
 from referrals.models import Case, Membership, Reading, Study
 from referrals.models.studies import MAX_TEXT_CHARS
 from referrals.services import audit, courses, grades, lessons
-
-as_object = extend_schema(responses=OpenApiTypes.OBJECT)
 
 
 class NotesSerializer(serializers.Serializer[Any]):
@@ -33,7 +32,7 @@ class LessonViewSet(ShownReadingViewSet):
     def get_queryset(self) -> QuerySet[Reading]:
         return access.lessons(self.user).select_related("study", "case__image")
 
-    @as_object
+    @extend_schema(responses=Lesson)
     def retrieve(self, request: Request, pk: str) -> Response:
         return Response(lessons.lesson(self.shown("lesson")))
 
@@ -44,7 +43,7 @@ class LearnerViewSet(ViewSet[Membership]):
     def get_queryset(self) -> QuerySet[Membership]:
         return access.learners(self.user)
 
-    @as_object
+    @extend_schema(responses=grades.Learning)
     @action(["get"], detail=True)
     def learning(self, request: Request, pk: str) -> Response:
         """One learner's record. A lesson gives the id of its `member`."""
@@ -59,14 +58,16 @@ class ClassViewSet(ViewSet[Study]):
     def get_queryset(self) -> QuerySet[Study]:
         return access.taught_courses(self.user)
 
-    @as_object
+    @extend_schema(responses=grades.ClassRecord)
     @action(["get"], detail=True, url_path="class", url_name="class")
     def whole_class(self, request: Request, pk: str) -> Response:
+        """Each learner's grade, and the hardest cases."""
         return Response(asdict(grades.of_class(self.get_object())))
 
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
     @action(["get"], detail=True)
     def grades(self, request: Request, pk: str) -> HttpResponse:
+        """The class's grades as CSV."""
         headers = {"Content-Disposition": 'attachment; filename="grades.csv"'}
         course = self.get_object()
         table = csv_bytes(grades.table(course))
@@ -81,8 +82,13 @@ class TeachingCaseViewSet(ViewSet[Case]):
     def get_queryset(self) -> QuerySet[Case]:
         return access.managed_cases(self.user)
 
-    @action(["put"], detail=True)
+    @action(["get"], detail=True)
     def notes(self, request: Request, pk: str) -> Response:
+        """What learners are told after this case."""
+        return Response(NotesSerializer(self.get_object()).data)
+
+    @notes.mapping.put
+    def set_notes(self, request: Request, pk: str) -> Response:
         """Set what learners are told after this case."""
         case = self.get_object()
         courses.set_notes(case, **validated(NotesSerializer, request))

@@ -1,16 +1,26 @@
 """What readers answered before and after referrals, in a fixed number of queries."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+import numpy as np
+from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
 from corax.evaluation.mrmc.answers import Answer, Truth, Truths
+from corax.evaluation.spreadsheets import batches
 from corax.regions import Box
-from referrals.models import Reading, ReferenceFinding, ReferenceStandard, Report, Study
+from referrals.models import (
+    AnalysisRun,
+    Reading,
+    ReferenceFinding,
+    ReferenceStandard,
+    Referral,
+    Report,
+    Study,
+)
 from referrals.services import outcomes
 
 # Each design's modality without referrals, and then the one with them.
@@ -63,22 +73,30 @@ def real_readings(study: Study) -> QuerySet[Reading]:
     return study.readings.all() if study.launched_at else study.readings.none()
 
 
+def referred_runs(study: Study) -> QuerySet[AnalysisRun]:
+    referrals = Referral.objects.filter(run=OuterRef("pk"))
+    return AnalysisRun.objects.filter(Exists(referrals), reading__in=real_readings(study))
+
+
 def truths(reference: ReferenceStandard | None, known: Names) -> dict[str, Truths]:
     by_case: dict[str, dict[str, Truth]] = defaultdict(dict)
     rows = ReferenceFinding.objects.filter(reference=reference)
-    for case, finding, present, boxes in rows.values_list("case", "finding", "present", "boxes"):
+    columns = ("case", "finding", "present", "boxes")
+    for case, finding, present, boxes in rows.values_list(*columns).iterator():
         by_case[known.cases[case]][finding] = Truth(present, [Box(*box) for box in boxes])
     return dict(by_case)
 
 
 def comparable(study: Study) -> QuerySet[Reading]:
     """The readings that the design compares. A failed run is no aid, so it is left out."""
-    counted = outcomes.countable(study.readings.filter(state=Reading.State.FINISHED))
+    counted = outcomes.countable(
+        study.readings.filter(state=Reading.State.FINISHED, imported=False)
+    )
     sequential = study.design == Study.Design.SEQUENTIAL
     return counted.filter(arm=Reading.Arm.AIDED) if sequential else counted
 
 
-def by_modality(study: Study, records: list[Record]) -> Iterator[Answer]:
+def by_modality(study: Study, records: Iterable[Record]) -> Iterator[Answer]:
     sequential = study.design == Study.Design.SEQUENTIAL
     for reader, case, _, arm, _, before, after in records:
         reports = {"before": before, "after": after} if sequential else {arm: after}
@@ -87,49 +105,49 @@ def by_modality(study: Study, records: list[Record]) -> Iterator[Answer]:
                 yield Answer(reader, modality, case, given.reported, given.ratings, given.marks)
 
 
-def load(study: Study, readings: QuerySet[Reading], known: Names) -> list[Record]:
-    """Those of the readings that are submitted."""
-    submitted = readings.exclude(submitted_at=None).order_by("reader", "position")
-    rows = list(submitted.values_list("pk", "reader", "case", "round", "arm", "case__practice"))
-    given = given_by_report(study)
-    return [
-        Record(
-            known.readers[reader],
-            known.cases[case],
-            turn,
-            arm,
-            practice,
-            given[pk, Report.Kind.INITIAL],
-            given.get((pk, Report.Kind.FINAL)),
-        )
-        for pk, reader, case, turn, arm, practice in rows
-    ]
-
-
-def given_by_report(study: Study) -> dict[tuple[int, str], Given]:
-    reports = Report.objects.filter(reading__study=study).order_by()
-    rows = list(reports.values_list("reading", "kind", "ratings", "marks"))
-    # Read last: a final report is stored together with its outcome.
-    reported = reported_by_report(study)
+def load(study: Study, readings: QuerySet[Reading], known: Names) -> Iterator[Record]:
+    """Those of the readings that are submitted, a batch in memory at a time."""
+    outcomes.catch_up(study)
+    columns = (
+        *("reader", "case", "round", "arm", "case__practice"),
+        *("initial__ratings", "initial__marks", "final__ratings", "final__marks"),
+    )
+    submitted = with_reports(readings.exclude(submitted_at=None)).order_by("reader", "position")
     by_marks = study.report_style == Study.ReportStyle.MARKS
-    return {
-        (reading, kind): Given(
-            reported.get((reading, kind)), highest(marks, study) if by_marks else ratings, marks
-        )
-        for reading, kind, ratings, marks in rows
+
+    def given(reported: set[str] | None, ratings: dict[str, float], marks: list[Any]) -> Given:
+        return Given(reported, highest(marks, study) if by_marks else ratings, marks)
+
+    for batch in batches(submitted.values_list("outcome__pairs", *columns).iterator()):
+        reported = reported_in(study, [row[0] for row in batch if row[0]])
+        for packed, reader, case, turn, arm, practice, *reports in batch:
+            before, after = next(reported) if packed else (None, None)
+            yield Record(
+                known.readers[reader],
+                known.cases[case],
+                turn,
+                arm,
+                practice,
+                given(before, *reports[:2]),
+                None if reports[2] is None else given(after, *reports[2:]),
+            )
+
+
+def with_reports(readings: QuerySet[Reading]) -> QuerySet[Any]:
+    """Joined to their reports, as `initial` and `final`."""
+    reports = {
+        kind: FilteredRelation("reports", condition=Q(reports__kind=kind))
+        for kind in Report.Kind.values
     }
+    return readings.annotate(**reports)
 
 
-def reported_by_report(study: Study) -> dict[tuple[int, str], set[str]]:
+def reported_in(study: Study, packed: list[bytes]) -> Iterator[tuple[set[str], set[str]]]:
     """As the dashboard has it: with the hierarchy and, in the end, with accepted referrals."""
-    pairs, width = outcomes.load_answers(study), len(study.findings)
-    readings = pairs.reading[::width].tolist()
-    columns = {Report.Kind.INITIAL: pairs.reported, Report.Kind.FINAL: pairs.final == 1}
-    return {
-        (reading, kind): set(compress(study.findings, flags))
-        for kind, column in columns.items()
-        for reading, flags in zip(readings, column.reshape(-1, width).tolist(), strict=True)
-    }
+    records = np.frombuffer(b"".join(packed), outcomes.layout(study))
+    flags = zip(records["reported"].tolist(), (records["final"] == 1).tolist(), strict=True)
+    for before, after in flags:
+        yield set(compress(study.findings, before)), set(compress(study.findings, after))
 
 
 def highest(marks: list[dict[str, Any]], study: Study) -> dict[str, float]:

@@ -6,11 +6,12 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import FilteredRelation, OuterRef, Q, Subquery
+import numpy as np
+from django.db.models import Exists, OuterRef, Subquery
 
 from corax.evaluation.mrmc.answers import Truths, box_hit
 from corax.evaluation.pairs import UNKNOWN
-from corax.evaluation.spreadsheets import Cell
+from corax.evaluation.spreadsheets import Cell, batches
 from referrals.models import Decision, Referral, Report, Study
 from referrals.services import answers, outcomes, references
 
@@ -33,10 +34,6 @@ class Source:
     @cached_property
     def truths(self) -> dict[str, Truths]:
         return answers.truths(self.reference, self.names)
-
-    @cached_property
-    def records(self) -> list[answers.Record]:
-        return answers.load(self.study, self.readings, self.names)
 
     def present(self, case: str, finding: str) -> int | None:
         truth = self.truths.get(case, {}).get(finding)
@@ -62,15 +59,12 @@ def readings(source: Source) -> Rows:
         "final_report": "final__text",
     }
     times = ("started_at", "submitted_at", "finished_at")
-    yield [*READING, "experience", *times, *plain]
+    yield [*READING, "experience", "imported", *times, *plain]
     experience = dict(source.study.memberships.values_list("user", "experience"))
-    reports = {
-        kind: FilteredRelation("reports", condition=Q(reports__kind=kind))
-        for kind in Report.Kind.values
-    }
-    rows = source.readings.annotate(**reports).order_by("reader", "position")
-    for row in rows.values_list(*reading_columns(), *times, *plain.values()).iterator():
-        yield [*source.named(*row[:5]), experience[row[0]], *map(instant, row[5:8]), *row[8:]]
+    rows = answers.with_reports(source.readings).order_by("reader", "position")
+    for row in rows.values_list(*reading_columns(), "imported", *times, *plain.values()).iterator():
+        who = [*source.named(*row[:5]), experience[row[0]], int(row[5])]
+        yield [*who, *map(instant, row[6:9]), *row[9:]]
 
 
 def referrals(source: Source) -> Rows:
@@ -100,7 +94,8 @@ def ratings(source: Source) -> Rows:
         *(*READING, "finding", "present"),
         *("reported_before", "reported_after", "rating_before", "rating_after"),
     ]
-    for reader, case, turn, arm, practice, before, after in source.records:
+    records = answers.load(source.study, source.readings, source.names)
+    for reader, case, turn, arm, practice, before, after in records:
         start = (reader, case, turn, arm, int(practice))
         for finding in source.study.findings:
             yield (
@@ -117,7 +112,9 @@ def ratings(source: Source) -> Rows:
 def marks(source: Source) -> Rows:
     plain = ("finding", "x", "y", "rating")
     yield [*READING, "report", *plain, "present", "box"]
-    for reader, case, turn, arm, practice, *reports in source.records:
+    marked = Report.objects.filter(reading=OuterRef("pk")).exclude(marks=[])
+    records = answers.load(source.study, source.readings.filter(Exists(marked)), source.names)
+    for reader, case, turn, arm, practice, *reports in records:
         for kind, given in zip(Report.Kind.values, reports, strict=True):
             for mark in given.marks if given else ():
                 yield [
@@ -146,23 +143,33 @@ def reference(source: Source) -> Rows:
 def score(source: Source) -> Rows:
     flags = ("present", "reported", "referred", "accepted")
     yield ["reader", "case", "round", "finding", *flags, "iou"]
-    pairs = outcomes.load(source.study)
-    rounds = dict(source.study.readings.values_list("pk", "round"))
     readers, cases = ranked(source.names.readers), ranked(source.names.cases)
-    numbers = ("reader", "case", "reading", "finding", *flags, "iou")
-    rows: Iterator[Any] = zip(*(getattr(pairs, name).tolist() for name in numbers), strict=True)
-    for reader, case, reading, finding, present, said, referred, accepted, iou in rows:
-        yield (
-            readers[reader],
-            cases[case],
-            rounds[reading],
-            pairs.findings[finding],
-            "indeterminate" if present == UNKNOWN else present,
-            int(said),
-            int(referred),
-            None if accepted == UNKNOWN else accepted,
-            None if math.isnan(iou) else iou,
-        )
+    for turn, reader, case, *columns in scored(source.study, "analysed", *flags, "iou"):
+        for finding, analysed, present, said, referred, accepted, iou in zip(
+            source.study.findings, *columns, strict=True
+        ):
+            if analysed:
+                yield (
+                    *(readers[reader], cases[case], turn, finding),
+                    "indeterminate" if present == UNKNOWN else present,
+                    int(said),
+                    int(referred),
+                    None if accepted == UNKNOWN else accepted,
+                    None if math.isnan(iou) else iou,
+                )
+
+
+def scored(study: Study, *fields: str) -> Iterator[tuple[Any, ...]]:
+    """Each outcome's round, reader and case, and then these fields, each by finding."""
+    outcomes.catch_up(study)
+    stored = (
+        study.outcomes.exclude(pairs=None).order_by("pk").values_list("reading__round", "pairs")
+    )
+    for batch in batches(stored.iterator()):
+        rounds, packed = zip(*batch, strict=True)
+        records = np.frombuffer(b"".join(packed), outcomes.layout(study))
+        columns = (records[name].tolist() for name in ("reader", "case", *fields))
+        yield from zip(rounds, *columns, strict=True)
 
 
 class Table(NamedTuple):

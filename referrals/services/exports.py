@@ -1,15 +1,27 @@
-"""The files that a study is exported as."""
+"""The files that a study is exported as. Each export adds a row to the audit trail."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from tempfile import TemporaryFile
+from typing import NamedTuple
 
+from django.db.models.functions import Length
+from django.db.models.lookups import GreaterThan
 from django.utils.text import slugify
 
+from corax.errors import InputError
 from corax.evaluation.mrmc import exports
 from corax.evaluation.mrmc.study import Study as RatedStudy
-from corax.evaluation.spreadsheets import csv_chunks, xlsx_bytes
-from referrals.models import Study
+from corax.evaluation.spreadsheets import csv_chunks
+from corax.evaluation.workbooks import MAX_CELL_CHARS, TOO_LONG, xlsx_chunks
+from corax.zip_stream import zip_chunks
+from referrals.models import Report, Study
+from referrals.services import audit
+from referrals.services.archives.writing import write_archive
 from referrals.services.export_tables import TABLES, Source, table
+from referrals.services.results import Results
 from referrals.services.statistics import CAPTIONS, Question, Result, Statistics
+from referrals.users import User
 
 SIMULATED = "Simulated study: its readers, or their gaze or decisions, are simulated."
 WORKBOOK = "study.xlsx"
@@ -23,7 +35,45 @@ MRMC_FILES: dict[str, Callable[[RatedStudy, str], bytes]] = {
 }
 DARK_CURVES = "curves-dark.svg"
 CURVE_FILES = ["curves.svg", "curves.png", DARK_CURVES]
-FILES = [*TABLE_FILES, *MRMC_FILES, *CURVE_FILES]
+ARCHIVE = "archive.zip"
+DICOM = "dicom.zip"
+REPORT = "report"
+FILES = [*TABLE_FILES, DICOM, ARCHIVE, *MRMC_FILES, *CURVE_FILES]
+
+
+class File(NamedTuple):
+    name: str
+    chunks: Iterable[bytes]
+
+
+def export(
+    study: Study, user: User | None, name: str, question: Question, case: int | None = None
+) -> File:
+    """One of `FILES`. A refusal comes here, before the first chunk.
+
+    `question` is for the files of one result, and `case`, a number, narrows the DICOM reports.
+    """
+    if name in TABLE_FILES:
+        file = File(file_name(study, name), table_file(study, name))
+    elif name == DICOM:
+        file = File(file_name(study, name), dicom_file(study, case))
+    elif name == ARCHIVE:
+        file = File(file_name(study, name), archive_file(study))
+    else:
+        file = File(file_name(study, name, question), [statistics_file(study, name, question)])
+    if name != DARK_CURVES:  # That is the page's own picture.
+        record(study, user, name)
+    return file
+
+
+def chart(results: Results, user: User, name: str, file_format: str) -> bytes:
+    picture = results.chart(name, file_format)
+    record(results.study, user, f"{name}.{file_format}")
+    return picture
+
+
+def record(study: Study, user: User | None, name: str) -> None:
+    audit.record(audit.Action.EXPORT, user.pk if user else None, study.pk, file=name)
 
 
 def table_file(study: Study, name: str) -> Iterable[bytes]:
@@ -31,7 +81,28 @@ def table_file(study: Study, name: str) -> Iterable[bytes]:
     if kind == "csv":
         return csv_chunks(table(source, stem))
     sheets = TABLES if name == WORKBOOK else [stem]
-    return [xlsx_bytes({sheet: table(source, sheet) for sheet in sheets})]
+    reports = Report.objects.filter(reading__in=source.readings)
+    if (
+        "readings" in sheets
+        and reports.filter(GreaterThan(Length("text"), MAX_CELL_CHARS)).exists()
+    ):
+        raise InputError(TOO_LONG)
+    return xlsx_chunks({sheet: table(source, sheet) for sheet in sheets})
+
+
+def dicom_file(study: Study, case: int | None) -> Iterable[bytes]:
+    # highdicom is slow to import.
+    from referrals.services.dicom_export import members
+
+    return zip_chunks(members(study, case))
+
+
+def archive_file(study: Study) -> Iterator[bytes]:
+    """By way of a file, so that a slow download does not hold the database's snapshot open."""
+    with TemporaryFile() as file:
+        write_archive(study, file)
+        file.seek(0)
+        yield from iter(partial(file.read, 2**20), b"")
 
 
 def statistics_file(study: Study, name: str, question: Question) -> bytes:

@@ -35,6 +35,7 @@ NO_RATINGS = (
     "AUC needs confidence ratings or marks, and this study asks for neither. "
     "Use sensitivity and specificity."
 )
+IMPORTED = "Imported readings have no answer after referrals to compare. The dashboard counts them."
 NO_MARKS = "wAFROC needs a study that is reported by marks. Choose another measure."
 
 
@@ -163,9 +164,10 @@ class Statistics:
     def readings(self) -> dict[str, int]:
         """How many begun readings count, and how many do not, by cause. Practice is neither."""
         begun = answers.real_readings(self.study).exclude(state=Reading.State.WAITING)
-        finished = Q(state=Reading.State.FINISHED)
+        finished = Q(state=Reading.State.FINISHED, imported=False)
         counts: dict[str, int] = begun.filter(case__practice=False).aggregate(
-            unfinished=Count("pk", filter=~finished),
+            unfinished=Count("pk", filter=~Q(state=Reading.State.FINISHED)),
+            made_elsewhere=Count("pk", filter=Q(imported=True)),
             finished=Count("pk", filter=finished),
             unaided=Count("pk", filter=finished & Q(arm=Reading.Arm.UNAIDED)),
         )
@@ -174,6 +176,7 @@ class Statistics:
         return {
             "counted": counted,
             "unfinished": counts["unfinished"],
+            "imported": counts["made_elsewhere"],
             "left_unaided": unpaired,
             "not_analysed": counts["finished"] - unpaired - counted,
         }
@@ -181,6 +184,8 @@ class Statistics:
     @property
     def obstacle(self) -> str:
         """What stands in the way of every figure, if anything does."""
+        if not self.readings["counted"] and self.readings["imported"]:
+            return IMPORTED
         if not self.readings["counted"]:
             return "No finished reading can be counted yet. Come back when readers have read."
         if not self.reference:

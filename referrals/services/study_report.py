@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from datetime import datetime
+from typing import Any, TypedDict
 
 import numpy as np
 from django.db.models import Count, Max, Min, Q
@@ -19,13 +20,41 @@ from referrals.services.results import Results
 UNQUOTED = ("name", "instructions", "consent", "grounder")
 
 
-class Change(NamedTuple):
+class Change(TypedDict):
     day: str
     reason: str
     changes: list[str]
 
 
-def facts(results: Results) -> dict[str, Any]:
+class Reader(TypedDict):
+    pseudonym: str
+    experience: str
+    manages: bool
+    readings: int
+
+
+class Prevalence(TypedDict):
+    finding: str
+    present: int
+    absent: int
+    indeterminate: int
+
+
+class Facts(TypedDict):
+    period: dict[str, datetime | None]
+    cases: dict[str, int]
+    readings: dict[str, int]
+    readers: list[Reader]
+    gaze: dict[str, int]
+    tallies: dict[str, int]
+    prevalence: list[Prevalence]
+    versions: dict[str, list[str]]
+    thresholds: dict[str, list[float]]
+    references: list[Any]
+    amendments: list[Change]
+
+
+def facts(results: Results) -> Facts:
     study = results.study
     readings = outcomes.in_earnest(study.readings.all())
     return {
@@ -39,7 +68,7 @@ def facts(results: Results) -> dict[str, Any]:
         "versions": versions(study),
         "thresholds": thresholds(study),
         "references": list(study.references.values("version", "provenance", "created_at")),
-        "amendments": [amendment._asdict() for amendment in amendments(study)],
+        "amendments": list(amendments(study)),
     }
 
 
@@ -80,7 +109,7 @@ def case_flow(results: Results) -> dict[str, int]:
 
 def reading_flow(results: Results) -> dict[str, int]:
     submitted, unaided = Q(submitted_at__isnull=False), Q(arm=Reading.Arm.UNAIDED)
-    counted = Q(outcome__isnull=False)
+    counted = Q(outcome__pairs__isnull=False)
     stages = {
         "assigned": None,
         "unsubmitted": ~submitted,
@@ -103,7 +132,7 @@ def readings_by(results: Results, by: Dimension) -> dict[str, int]:
     return {grouping.groups[code].label: number for code, number in sorted(counts.items())}
 
 
-def readers(results: Results) -> list[dict[str, Any]]:
+def readers(results: Results) -> list[Reader]:
     counts = readings_by(results, Dimension.READER)
     return [
         {
@@ -117,7 +146,7 @@ def readers(results: Results) -> list[dict[str, Any]]:
     ]
 
 
-def prevalence(study: Study) -> list[dict[str, Any]]:
+def prevalence(study: Study) -> list[Prevalence]:
     """Cases by what the newest reference says of each finding, without the practice cases."""
     if not (reference := references.newest(study)):
         return []
@@ -167,7 +196,8 @@ def thresholds(study: Study) -> dict[str, list[float]]:
 def amendments(study: Study) -> Iterable[Change]:
     for amendment in study.amendments.all():
         changes = [described(name, *values) for name, values in amendment.changes.items()]
-        yield Change(amendment.created_at.date().isoformat(), amendment.reason, changes)
+        day = amendment.created_at.date().isoformat()
+        yield Change(day=day, reason=amendment.reason, changes=changes)
 
 
 def described(name: str, old: object, new: object) -> str:

@@ -13,7 +13,8 @@ from django.views.decorators.http import require_safe
 from corax.errors import InputError
 from corax.evaluation.metric_tables import histogram_table
 from corax.evaluation.subsets import Subset
-from referrals.services import agreement, outcomes, statistics, study_report
+from referrals.access import signed_in
+from referrals.services import agreement, audit, exports, outcomes, statistics, study_report
 from referrals.services.case_lists import TITLES, CaseList
 from referrals.services.groups import Dimension
 from referrals.services.outcomes import Gap
@@ -90,6 +91,8 @@ def dashboard(
             raise
         messages.error(request, str(error))
         return redirect(request.path)
+    if "entries" in context:
+        audit.record(audit.Action.VIEW, request.user.pk, study.pk, shown="case list")
     context |= {
         "study": study,
         "tab": "dashboard",
@@ -104,9 +107,13 @@ def dashboard(
 
 @require_safe
 def chart(request: HttpRequest, pk: int, name: str, file_format: str) -> HttpResponse:
-    study, on_screen = managed_study(request, pk), "screen" in request.GET
+    study = managed_study(request, pk)
     try:
-        picture = Results(study, request.GET.dict()).chart(name, file_format, on_screen)
+        results = Results(study, request.GET.dict())
+        if "screen" in request.GET:
+            picture = results.chart(name, file_format, on_screen=True)
+        else:
+            picture = exports.chart(results, signed_in(request), name, file_format)
     except InputError as error:
         raise Http404(str(error)) from None
     headers = {
@@ -132,6 +139,7 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
         "statistics": statistics.summary(study) if results.reference else None,
         **study_report.facts(results),
     }
+    exports.record(study, signed_in(request), exports.REPORT)
     return render(request, "dashboard/report/report.html", context)
 
 

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from corax.errors import InputError
 from referrals import access
+from referrals.services.answers import referred_runs
 from referrals.services.archives import importing
 from referrals.services.export_tables import TABLES
 from referrals.views import statistics
@@ -20,7 +21,8 @@ class ArchiveForm(forms.Form):
 
 @require_safe
 def study_exports(request: HttpRequest, pk: int) -> HttpResponse:
-    context = {"study": managed_study(request, pk), "tables": TABLES}
+    study = managed_study(request, pk)
+    context = {"study": study, "tables": TABLES, "has_referrals": referred_runs(study).exists()}
     return render(request, "exports/exports.html", context)
 
 

@@ -1,11 +1,14 @@
 import csv
 import io
 import json
+from itertools import product
+from zipfile import ZipFile
 
 import openpyxl
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from referrals.models import Report
 from referrals.services import exports
 from referrals.services.reports import Draft
 from tests.referrals.factories import LEFT_BASE, make_case, make_member, make_study, set_truth
@@ -18,6 +21,9 @@ def table(manager, study, name):
 
 
 def text_of(name, content):
+    if name.endswith(".zip"):
+        zipped = ZipFile(io.BytesIO(content))
+        return b"".join(map(zipped.read, zipped.namelist())).decode("latin-1")
     if not name.endswith(".xlsx"):
         return content.decode("latin-1")
     return str([list(sheet.values) for sheet in openpyxl.load_workbook(io.BytesIO(content))])
@@ -94,3 +100,61 @@ def test_an_empty_study_has_headers_and_an_unknown_file_is_named(manager, study)
     response = manager.client.get(f"/api/studies/{study.pk}/exports/users.csv/")
     assert response.status_code == 404
     assert "readings.csv" in response.json()["detail"]
+
+
+def test_no_cell_of_any_table_can_run(manager):
+    findings = ["=own", "+own", "-own", "@own"]
+    study = make_study(manager.user, findings=findings, report_style="marks", design="unaided")
+    cases = [make_case(study) for _ in range(4)]
+    reference = study.references.create(version=1, provenance="=1")
+    for finding, case in product(findings, cases):
+        boxes = [LEFT_BASE] * (case.number % 2)
+        reference.findings.create(case=case, finding=finding, present=bool(boxes), boxes=boxes)
+    marks = [{"finding": name, "x": 700, "y": 800, "rating": 60} for name in findings[1:]]
+    for user in (make_member(study), make_member(study)):
+        for case in cases:
+            read(case, user, Draft(marks=marks), arm="unaided")
+    Report.objects.update(text="=HYPERLINK(1)")
+    paths = [f"exports/{name}" for name in exports.FILES if name.endswith((".csv", ".xlsx"))]
+    as_csv, as_xlsx = set(), set()
+    for path in [*paths, "references/table", "audit/table"]:
+        response = manager.client.get(f"/api/studies/{study.pk}/{path}/")
+        assert response.status_code == 200, response.content
+        if path.endswith(".xlsx"):
+            book = openpyxl.load_workbook(io.BytesIO(response.getvalue()))
+            cells = (cell for sheet in book for row in sheet.rows for cell in row)
+            as_xlsx |= {(cell.value, cell.data_type) for cell in cells}
+        else:
+            as_csv.update(*csv.reader(io.StringIO(response.getvalue().decode("utf-8-sig"))))
+    assert {cell for cell in as_csv if cell.startswith(tuple("=+-@"))} == {"-1"}
+    assert {f"'{text}" for text in [*findings, "=HYPERLINK(1)"]} <= as_csv
+    assert {kind for _, kind in as_xlsx} == {"s", "n"}
+    assert {("=own", "s"), ("=HYPERLINK(1)", "s"), (-1, "n")} <= as_xlsx
+
+
+def test_a_report_too_long_for_a_cell_is_refused_before_the_download_begins(manager, study):
+    read(make_case(study), make_member(study), Draft("Normal."))
+    Report.objects.update(text="x" * 40_000)
+    response = manager.client.get(f"/api/studies/{study.pk}/exports/study.xlsx/")
+    assert "Use CSV" in response.json()["detail"]
+    assert len(table(manager, study, "readings")[0]["final_report"]) == 40_000
+
+
+def test_each_export_is_audited_and_neither_a_refusal_nor_a_picture_on_a_page(manager):
+    study, _ = rated_study(manager.user, readers=2, cases=4)
+    api, page = f"/api/studies/{study.pk}", f"/studies/{study.pk}"
+    audited = {
+        f"{api}/exports/score.csv/": "score.csv",
+        f"{api}/exports/dicom.zip/": "dicom.zip",
+        f"{api}/exports/mrmc.imrmc/": "mrmc.imrmc",
+        f"{api}/archive/": "archive.zip",
+        f"{api}/metrics/chart/": "overlaps.svg",
+        f"{api}/report/": "report",
+        f"{page}/charts/overlap.svg": "overlap.svg",
+        f"{page}/report/": "report",
+    }
+    others = [f"{api}/exports/score.csv/?measure=none", f"{page}/charts/overlap.svg?screen"]
+    for path in [*audited, *others]:
+        manager.client.get(path)
+    rows = study.audit_entries.filter(action="export", user=manager.user).order_by("pk")
+    assert [row.details["file"] for row in rows] == list(audited.values())

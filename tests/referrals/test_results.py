@@ -32,7 +32,7 @@ def finish(reader, text, accept=(), amended=None, seconds=(0, 0)):
     reader.call("post", f"{reader.path}finish/", {"text": amended} if amended else None)
     reading = Reading.objects.filter(pk=reader.reading["id"])
     reading.update(reading_ms=1000 * seconds[0], decision_ms=1000 * seconds[1], idle_ms=500)
-    outcomes.record([reader.reading["id"]])
+    outcomes.invalidate(study.pk, [reader.reading["id"]])
 
 
 @pytest.fixture
@@ -173,9 +173,9 @@ def test_a_reader_who_cannot_decide_counts_against_the_reference_only(manager, s
     set_truth(make_case(study, {"Edema": LEFT_BASE}), edema=True)
     reader.open(study)
     reader.submit("Normal.")
-    reader.user.is_active = False
+    reader.user.is_active, reader.user.stand_in = False, True
     reader.user.save()
-    outcomes.record([reader.reading["id"]])
+    outcomes.invalidate(study.pk, [reader.reading["id"]])
     metrics = manager.call("get", f"studies/{study.pk}/metrics/")
     assert metrics["reference"]["overall"]["tr"] == metrics["accepted"]["overall"]["undecided"] == 1
     assert not cases(manager, study, "show=true_ignored")

@@ -1,0 +1,139 @@
+"""A reading's referrals as a measurement report (TID 1500)."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import highdicom as hd
+import numpy as np
+from highdicom import sr
+from pydicom import Dataset
+from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
+
+from corax.dicom_export import codes as ours
+from corax.dicom_export.images import MANUFACTURER, Subject, dated
+from corax.findings import Finding
+from corax.gaze.dwell import Miss
+from corax.gaze.recording import Source
+from corax.regions import Box, Region
+
+RESEARCH = "For research and teaching, not for diagnosis. A detector's output, unverified."
+SIMULATED = "Simulated study: its readers, or their gaze or decisions, are simulated."
+PERCENT, MILLISECONDS = Code("%", "UCUM", "Percent"), Code("ms", "UCUM", "millisecond")
+Group = sr.PlanarROIMeasurementsAndQualitativeEvaluations | sr.MeasurementsAndQualitativeEvaluations
+
+
+@dataclass(frozen=True)
+class Referred:
+    finding: Finding
+    probability: float
+    region: Region | None
+    dwell_ms: float | None
+    miss: Miss | None
+    accepted: bool | None
+
+
+@dataclass(frozen=True)
+class ReferredReading:
+    """`reader` is a pseudonym."""
+
+    reader: str
+    round: int
+    submitted_at: datetime
+    simulated: bool
+    gaze_source: Source | None
+    detector_version: str
+    corax_version: str
+    referrals: Sequence[Referred]
+
+
+def structured_report(reading: ReferredReading, image: Dataset, subject: Subject) -> Dataset:
+    """Its UID follows from its content, so a changed decision makes a new document."""
+    series = subject.uid("reading", reading.reader, reading.round)
+    groups = [
+        group for each in reading.referrals for group in groups_of(each, reading, image, subject)
+    ]
+    content = sr.MeasurementReport(observers(reading, subject), ours.RADIOGRAPHY, groups)
+    notes = [RESEARCH, *([SIMULATED] if reading.simulated else [])]
+    comment = sr.TextContentItem(codes.DCM.Comment, " ".join(notes), "CONTAINS")
+    remarks = sr.ContainerContentItem(
+        Code("C0034375", "UMLS", "Qualitative Evaluations"), relationship_type="CONTAINS"
+    )
+    remarks.ContentSequence = sr.ContentSequence([comment])
+    content[0].ContentSequence.append(remarks)
+    kind = "SIMULATED" if reading.simulated else "Research"
+    document = sr.ComprehensiveSR(
+        [image],
+        content,
+        series_instance_uid=series,
+        series_number=2,
+        sop_instance_uid=subject.uid("report", repr(reading)),
+        instance_number=1,
+        manufacturer=MANUFACTURER,
+        is_complete=True,
+        is_verified=False,
+        series_description=f"{kind}: CoRaX referrals to {reading.reader}, not for diagnosis",
+        specific_character_set="ISO_IR 192",
+        coding_schemes=[
+            hd.coding_schemes.CodingSchemeIdentificationItem(
+                ours.SCHEME, "CoRaX's own codes", responsible_organization=MANUFACTURER
+            )
+        ],
+    )
+    return dated(document, reading.submitted_at)
+
+
+def observers(reading: ReferredReading, subject: Subject) -> sr.ObservationContext:
+    person = sr.PersonObserverIdentifyingAttributes(f"{reading.reader}^")
+    device = sr.DeviceObserverIdentifyingAttributes(subject.uid("device"), MANUFACTURER)
+    return sr.ObservationContext(
+        sr.ObserverContext(codes.DCM.Person, person), sr.ObserverContext(codes.DCM.Device, device)
+    )
+
+
+def groups_of(
+    referral: Referred, reading: ReferredReading, image: Dataset, subject: Subject
+) -> Iterator[Group]:
+    """A group holds one outline, so the parts of a region are groups with one tracking UID."""
+    source = image.SOPClassUID, image.SOPInstanceUID
+    uid = subject.uid("referral", reading.reader, reading.round, referral.finding.value)
+    shared: dict[str, Any] = {
+        "tracking_identifier": sr.TrackingIdentifier(uid, referral.finding.value),
+        "finding_type": ours.FINDINGS[referral.finding],
+        "measurements": list(measurements(referral, reading)),
+        "qualitative_evaluations": list(evaluations(referral, reading)),
+    }
+    if referral.finding in ours.IN_THE_LUNG:
+        shared["finding_sites"] = [sr.FindingSite(codes.SCT.Lung)]
+    if referral.region is None:
+        whole = [sr.SourceImageForMeasurementGroup(*source)]
+        yield sr.MeasurementsAndQualitativeEvaluations(source_images=whole, **shared)
+        return
+    for part in referral.region.parts:
+        region = sr.ImageRegion("POLYLINE", outline(part), sr.SourceImageForRegion(*source))
+        yield sr.PlanarROIMeasurementsAndQualitativeEvaluations(referenced_region=region, **shared)
+
+
+def outline(box: Box) -> np.ndarray[Any, Any]:
+    """Closed. DICOM too counts columns and rows from the image's top left corner."""
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)], float)
+    return corners * (box.width, box.height) + (box.x, box.y)
+
+
+def measurements(referral: Referred, reading: ReferredReading) -> Iterator[sr.Measurement]:
+    detector = sr.AlgorithmIdentification("CoRaX detector", reading.detector_version or "unknown")
+    percent = round(100 * referral.probability, 4)
+    yield sr.Measurement(codes.DCM.CertaintyOfFinding, percent, PERCENT, algorithm_id=detector)
+    if referral.dwell_ms is not None:
+        corax = sr.AlgorithmIdentification(MANUFACTURER, reading.corax_version or "unknown")
+        dwell = round(referral.dwell_ms, 1)
+        yield sr.Measurement(ours.DWELL, dwell, MILLISECONDS, algorithm_id=corax)
+
+
+def evaluations(referral: Referred, reading: ReferredReading) -> Iterator[sr.QualitativeEvaluation]:
+    yield sr.QualitativeEvaluation(ours.DECISION, ours.DECISIONS[referral.accepted])
+    yield sr.QualitativeEvaluation(ours.GAZE, ours.GAZE_SOURCES[reading.gaze_source])
+    if referral.miss:
+        yield sr.QualitativeEvaluation(ours.MISS, ours.MISSES[referral.miss])

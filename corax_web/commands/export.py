@@ -1,0 +1,71 @@
+"""`corax export`: what a study's Export and Statistics tabs give."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from corax.errors import InputError
+from corax_web.commands.output import json_option, print_json, with_progress
+from corax_web.commands.stored import data_dir_option, opened_site
+
+NUMBER = click.IntRange(1, 2**62)
+
+
+@click.command()
+@click.argument("number", metavar="STUDY", type=NUMBER)
+@click.argument("name", default="study.xlsx")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default=".",
+    help="A new file, or a folder for it. By default, this folder.",
+)
+@click.option("--finding", help="For the files of one result. By default, any finding.")
+@click.option("--measure", help="For the files of one result, such as auc or sensitivity.")
+@click.option("--case", type=NUMBER, help="For dicom.zip: only the case with this number.")
+@data_dir_option
+@json_option
+def command(
+    number: int,
+    name: str,
+    out: Path,
+    case: int | None,
+    data_dir: Path | None,
+    as_json: bool,
+    **asked: str | None,
+) -> None:
+    """Save a file of STUDY, the number in its address.
+
+    NAME is study.xlsx (the default), a table such as readings.csv, dicom.zip, archive.zip, or a
+    file of one result such as mrmc.imrmc.
+    """
+    with opened_site(data_dir):
+        from referrals.models import Study
+        from referrals.services import exports
+        from referrals.statistics_form import StatisticsForm
+
+        if name not in exports.FILES:
+            raise InputError(f"{name}: the files are {', '.join(exports.FILES)}")
+        if not (study := Study.objects.filter(pk=number).first()):
+            raise InputError(f"there is no study {number} in this data folder")
+        file = exports.export(study, None, name, StatisticsForm(study, asked).question(), case)
+        path = out / file.name if out.is_dir() else out
+        save_new(path, with_progress(file.chunks, f"Writing {path.name}"))
+    if as_json:
+        print_json({"file": str(path), "bytes": path.stat().st_size})
+    else:
+        click.echo(f"Saved {path}")
+
+
+def save_new(path: Path, chunks: Iterable[bytes]) -> None:
+    """Never over another file, and never in part."""
+    file = path.open("xb")
+    try:
+        with file:
+            file.writelines(chunks)
+    except BaseException as error:
+        path.unlink()
+        if isinstance(error, OSError) and error.strerror and not error.filename:
+            raise InputError(f"{path}: {error.strerror}") from error
+        raise

@@ -1,0 +1,160 @@
+"""For the schema: the shapes of replies that are put together as dictionaries."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+from corax.findings import Finding, Label
+from corax.gaze.coverage import ZoneCoverage
+from corax.gaze.dwell import Miss
+from corax.gaze.fixations import Interval
+from corax.gaze.grounding import Basis
+from corax.gaze.recording import Source
+from corax.regions import Box
+from corax.reports.words import TimedSpan, Word
+from corax.teaching.feedback import Result
+
+
+class Created(TypedDict):
+    id: int
+
+
+class Added(TypedDict):
+    added: int
+
+
+class Region(TypedDict):
+    peak: tuple[float, float]
+    box: Box
+    parts: NotRequired[list[Box]]
+
+
+class Mention(TypedDict):
+    finding: Finding
+    label: Label
+    start: int
+    end: int
+    side: str | None
+    zone: str | None
+
+
+class Labelled(TypedDict):
+    labels: dict[str, Label]
+    mentions: list[Mention]
+
+
+class PlacedMark(TypedDict):
+    finding: str
+    x: float
+    y: float
+    rating: int
+
+
+class Fixation(TypedDict):
+    start_ms: float
+    end_ms: float
+    x: float
+    y: float
+
+
+class Trial(TypedDict):
+    name: str
+    media: str | None
+    duration_ms: float
+
+
+class GazePreview(TypedDict):
+    format: str
+    trials: list[Trial]
+    assumed: list[str]
+    needs: Literal["trial", "placement", "correction"] | None
+    detail: NotRequired[str]
+    placement: NotRequired[Box | None]
+    fixations: NotRequired[list[Fixation]]
+    lost_ms: NotRequired[float]
+
+
+class Trace(TypedDict):
+    source: Source
+    file_format: str
+    accuracy_degrees: float | None
+    lost: list[Interval]
+    lost_ms: float
+
+
+class HeatMap(TypedDict):
+    heat: str
+    region: Region
+
+
+class ReplayedFinding(TypedDict):
+    finding: str
+    kind: Literal["reported", "referred"]
+    interval_ms: Interval | None
+    grounded_by: Basis | None
+    grounder_version: str
+    region: NotRequired[Region | None]
+    dwell_ms: NotRequired[float | None]
+    miss: NotRequired[Miss | None]
+    mean_frame: HeatMap | None
+    pooled_map: HeatMap | None
+
+
+class ReplayedTake(TypedDict):
+    id: int
+    start_ms: float
+
+
+class Replay(TypedDict):
+    gaze: Trace | None
+    fixations: list[Fixation]
+    heat_map: str
+    text: str
+    words: list[Word]
+    takes: list[ReplayedTake]
+    analysis: str | None
+    findings: list[ReplayedFinding]
+    coverage: list[ZoneCoverage]
+
+
+class TaughtFinding(TypedDict):
+    finding: str
+    result: Result
+    zone: str | None
+    miss: Miss | None
+    dwell_ms: float | None
+    reported: bool
+    region: Region | None
+    zone_box: Box | None
+
+
+class ScanPath(TypedDict):
+    source: Source
+    fixations: list[Fixation]
+
+
+class Lesson(TypedDict):
+    findings: list[TaughtFinding]
+    member: int
+    text: str
+    marks: list[PlacedMark]
+    notes: str
+    scan_path: ScanPath | None
+    expert_scan_path: ScanPath | None
+
+
+# What a serializer's JSON field holds, by its name.
+JSON_FIELDS: dict[str, object] = {
+    "boxes": list[Box],
+    "changes": dict[str, tuple[Any, Any]],
+    "corrections": dict[str, Label],
+    "draft": dict[str, Any],
+    "interval_ms": Interval,
+    "labelled": dict[str, Label],
+    "labels": dict[str, Label],
+    "marks": list[PlacedMark],
+    "mentions": list[Mention],
+    "ratings": dict[str, int],
+    "region": Region,
+    "result": dict[str, Any],
+    "unscored": list[str],
+    "words": list[Word] | list[TimedSpan],
+}

@@ -1,0 +1,48 @@
+"""The invitations that are still open. They are made at a study's `invitations/`."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from referrals import access
+from referrals.api.base import IdField, ViewSet, queried
+from referrals.models import Invitation
+from referrals.services import people
+
+
+class OpenInvitationSerializer(serializers.ModelSerializer[Invitation]):
+    class Meta:
+        model = Invitation
+        fields = ["id", "study", "note", "role", "experience", "places", "expires_at"]
+
+
+class StudyQuery(serializers.Serializer[Any]):
+    study = IdField()
+
+
+class InvitationViewSet(ViewSet[Invitation]):
+    queryset = Invitation.objects.none()
+    serializer_class = OpenInvitationSerializer
+
+    def get_queryset(self) -> QuerySet[Invitation]:
+        return access.managed_invitations(self.user)
+
+    @extend_schema(parameters=[StudyQuery])
+    def list(self, request: Request) -> Response:
+        """The open invitations of the studies that you manage."""
+        rows = self.get_queryset() & people.open_invitations()
+        return self.paginated(rows.filter(**queried(StudyQuery, request)), OpenInvitationSerializer)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Withdraw an invitation."""
+        people.withdraw(self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+router = SimpleRouter()
+router.register("invitations", InvitationViewSet, basename="invitation")
