@@ -51,7 +51,8 @@ def hospital_export(seed=0):
     """Two images of one name, a broken one, and a manifest whose last two rows are bad."""
     manifest = (
         "Reads of March\r\n\r\nFile Name;READER;Report;Gaze file;edema;Cardiomegaly\r\n"
-        'D:\\export\\ZZSMITH\\IM0001;Dr Ames;"Lungs clear.\r\nNo edema.";gaze\\ZZSMITH.csv;yes;0\r\n'
+        'D:\\export\\ZZSMITH\\IM0001;Dr Ames;"Lungs clear.\r\n'
+        'No edema.";gaze\\ZZSMITH.csv;yes;0\r\n'
         ";;;;;\r\n"
         "ZZJONES/im0001;dr  ames;reports/ZZJONES.txt;;No;1\r\n"
         "ZZBROKEN.dcm;Dr Bell;Normal.;;;\r\n"

@@ -35,17 +35,24 @@ class Import(models.Model):
 class ImportedImage(models.Model):
     """What became of an image file, kept while a manifest may still name it."""
 
-    batch = models.ForeignKey(Import, models.CASCADE, related_name="images")
+    # An index would tempt the planner to walk the whole import for each file.
+    batch = models.ForeignKey(Import, models.CASCADE, db_index=False, related_name="images")
+    sending = models.CharField(
+        max_length=KEY_CHARS, db_index=True, help_text="A keyed hash of its path and content."
+    )
     keys = ArrayField(models.CharField(max_length=KEY_CHARS), help_text="Keyed hashes of its path.")
-    digest = models.CharField(max_length=64, db_index=True, help_text="SHA-256 of the file.")
+    digest = models.CharField(max_length=64, db_index=True, help_text="Of a case's file.")
     fate = models.CharField(max_length=16)
     detail = models.TextField(blank=True, help_text="Why it was refused.")
     warnings = models.JSONField(default=list)
-    content_hash = models.CharField(max_length=64, blank=True, db_index=True)
+    content_hash = models.CharField(max_length=64, blank=True)
     width = models.PositiveIntegerField(default=0)
     height = models.PositiveIntegerField(default=0)
     case = models.ForeignKey(Case, models.CASCADE, null=True, related_name="imported_images")
     held = models.ForeignKey(HeldImage, models.CASCADE, null=True, related_name="imported_images")
+
+    class Meta:
+        indexes = [models.Index(fields=["content_hash", "fate"], name="imported_copies")]
 
     def __str__(self) -> str:
         return self.fate

@@ -16,6 +16,7 @@ def copy_cases(cases: Sequence[Case], study: Study) -> None:
             detection_id=case.detection_id,
             number=at + 1,
             slot=at,
+            cleared=case.cleared,
         )
         for at, case in enumerate(cases)
     }

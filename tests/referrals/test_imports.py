@@ -3,6 +3,7 @@ import io
 import json
 import re
 import struct
+import tempfile
 from datetime import timedelta
 
 import numpy as np
@@ -115,6 +116,7 @@ def test_a_manifest_brings_reports_readers_gaze_and_labels(manager, study, packe
     assert first.reports.get().text == "Lungs clear.\nNo edema."
     assert second.reports.get().text == "Cardiomegaly — mild."
     assert [each["x"] for each in gaze.load(first).fixations().to_json()] == [10, 40]
+    assert manager.call("get", f"replays/{second.pk}/")["fixations"] == []
     assert [truths(study)[case, "Edema"] for case in (smith, jones)] == [True, False]
     assert not re.search("(?i)zz(smith|jones|broken|set|maybe)", tables())
     assert not ManifestRow.objects.exists()
@@ -336,6 +338,21 @@ def test_an_archives_image_is_known_again_when_it_is_uploaded(manager, study, st
     assert copy.cases.get().image != course.cases.first().image
     learner = course.memberships.get()
     assert list(exposure.readable_cases(learner)) == [course.cases.last()]
+
+
+def test_a_large_upload_has_no_name_on_the_disk(manager, study, settings, monkeypatch, tmp_path):
+    settings.FILE_UPLOAD_MAX_MEMORY_SIZE = 0
+    (spool := tmp_path / "spool").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(spool))
+    add_case, listings = cases.add_case, []
+
+    def watched(*arguments):
+        listings.append(list(spool.iterdir()))
+        return add_case(*arguments)
+
+    monkeypatch.setattr(cases, "add_case", watched)
+    assert run(manager, study, {"a.zip": zipped({"a.png": png(1)})})["added"] == 1
+    assert listings == [[]]
 
 
 def painted(packed):

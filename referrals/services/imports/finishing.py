@@ -104,9 +104,9 @@ def readings_of(study: Study) -> Iterator[tuple[tuple[str, str], Said]]:
 @transaction.atomic
 def finish(batch: Import) -> Summary:
     """A dry run is gone afterwards. Finishing another import again gives the same summary."""
-    batch.refresh_from_db(fields=["summary"])
-    if batch.summary:
-        return cast("Summary", batch.summary)
+    held = Import.objects.filter(pk=batch.pk).select_for_update(no_key=True)
+    if earlier := held.values_list("summary", flat=True).first():
+        return cast("Summary", earlier)
     batches.lock(batch)
     studies.lock(batch.study)
     WantedFile.objects.filter(row__batch=batch).delete()

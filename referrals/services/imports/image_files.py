@@ -15,15 +15,15 @@ from referrals.services.imports.sources import Source
 
 
 def receive_image(batch: Import, source: Source) -> Receipt:
-    note = ImportedImage(batch=batch, keys=batches.keys_of(batch).offered(source.path))
-    radiograph = None
+    keys, digest, radiograph = batches.keys_of(batch), "", None
+    note = ImportedImage(batch=batch, keys=keys.offered(source.path))
     try:
         data = source.read(MAX_IMAGE_BYTES)
-        note.digest = sha256(data).hexdigest()
-        seen = ImportedImage.objects.filter(digest=note.digest)
-        if again := [each for each in seen if (each.batch_id, each.keys) == (batch.pk, note.keys)]:
+        digest = sha256(data).hexdigest()
+        note.sending = keys.of(source.path, digest)
+        if again := ImportedImage.objects.filter(sending=note.sending)[:1]:
             return receipt(source, again[0])
-        if not resume(note, [each for each in seen if each.case_id]):
+        if not resume(note, digest):
             radiograph = decode_radiograph(data, source.path)
     except InputError as error:
         note.fate, note.detail = Fate.REFUSED, str(error)
@@ -31,13 +31,14 @@ def receive_image(batch: Import, source: Source) -> Receipt:
         batches.lock(batch)
         if radiograph:
             admit(note, radiograph)
+        note.digest = digest if note.fate == Fate.ADDED and note.case else ""
         note.save()
     return receipt(source, note)
 
 
-def resume(note: ImportedImage, stored: list[ImportedImage]) -> bool:
-    """An interrupted import's files need not be decoded again."""
-    for earlier in stored:
+def resume(note: ImportedImage, digest: str) -> bool:
+    """The files that an interrupted import has added need not be decoded again."""
+    for earlier in ImportedImage.objects.filter(digest=digest).select_related("case"):
         if earlier.case and earlier.case.study_id == note.batch.study_id:
             note.fate, note.case, note.warnings = Fate.KNOWN, earlier.case, earlier.warnings
             note.content_hash = earlier.content_hash
@@ -61,14 +62,13 @@ def admit(note: ImportedImage, radiograph: Radiograph) -> None:
 
 def foreseen(batch: Import, radiograph: Radiograph) -> tuple[Fate, Case | None]:
     """What `cases.add_case` would do, had it been given the dry run's earlier files."""
-    copies = ImportedImage.objects.filter(content_hash=radiograph.content_hash)
-    fates = {fate for owner, fate in copies.values_list("batch", "fate") if owner == batch.pk}
+    copies = batch.images.filter(content_hash=radiograph.content_hash)
     case = cases.case_showing(batch.study, radiograph)
     stored = Image.objects.filter(content_hash=radiograph.content_hash).first()
     waits = cases.must_withdraw(case, radiograph) if case else cases.must_wait(radiograph, stored)
-    if waits or Fate.HELD in fates:
+    if waits or copies.filter(fate=Fate.HELD).exists():
         return Fate.HELD, None
-    return Fate.KNOWN if case or fates else Fate.ADDED, case
+    return Fate.KNOWN if case or copies.filter(fate=Fate.ADDED).exists() else Fate.ADDED, case
 
 
 def receipt(source: Source, note: ImportedImage) -> Receipt:
