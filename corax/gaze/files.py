@@ -167,6 +167,8 @@ def parse_gaze(
     """Read an upload. `name` only serves to match a BIDS file with its `sidecars`, by name."""
     if len(data) > MAX_BYTES:
         raise InputError(f"the file is over the limit of {MAX_BYTES / 1e6:g} MB")
+    if any(len(sidecar) > bids.MAX_SIDECAR_BYTES for sidecar in (sidecars or {}).values()):
+        raise InputError(f"a sidecar is over the limit of {bids.MAX_SIDECAR_BYTES / 1e6:g} MB")
     sheet = Sheet(text_of(data))
     read_bids = partial(bids.read, name=name, sidecars=sidecars or {}, given=screen)
     readers: list[Reader] = [*READERS, read_bids]
