@@ -1,5 +1,6 @@
 """Every route, by every method, as every kind of visitor. A route that is not listed fails."""
 
+import re
 from importlib import import_module
 from pkgutil import iter_modules
 from types import SimpleNamespace
@@ -9,7 +10,8 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from referrals.models import Role
+from referrals.models import Membership, Reading, Role
+from referrals.users import User
 from tests.referrals import routes
 from tests.referrals.factories import (
     LEFT_BASE,
@@ -53,6 +55,7 @@ def world(study, manager, reader):
         "adjudicator": Reader(make_member(study, Role.ADJUDICATOR)).client,
         "removed": Reader(removed).client,
         "other study": Reader(outsider).client,
+        "administrator": Reader(make_user(is_superuser=True)).client,
         "disabled": disabled.client,
     }
     objects = {}
@@ -97,3 +100,49 @@ def test_a_reader_is_shown_neither_the_cases_nor_the_reference(study, reader):
     make_case(study, not_analysed="a telling reason")
     study.references.create(version=1, provenance="a telling provenance")
     assert "telling" not in reader.client.get(study.get_absolute_url()).text
+
+
+def addresses_open_to(world, who):
+    for name, (allowed, *named) in ROUTES.items():
+        admitted = set().union(*allowed.values()) if isinstance(allowed, dict) else allowed
+        if who in admitted and name not in ("sign-out", "schema"):
+            yield name, reverse(name, args=[world.objects[each] for each in named])
+
+
+@pytest.mark.parametrize("who", ["reader", "adjudicator", "removed"])
+def test_no_route_lets_anybody_raise_their_own_role(world, who):
+    def rights():
+        members = Membership.objects.order_by("pk").values_list("role", "active")
+        return list(members), list(User.objects.order_by("pk").values("is_staff", "is_superuser"))
+
+    before, client = rights(), world.visitors[who]
+    wish = {"role": "manager", "active": True, "is_staff": True, "is_superuser": True, "name": "a"}
+    for name, url in addresses_open_to(world, who):
+        with transaction.atomic():
+            client.post(url, wish)
+            for send in (client.post, client.put, client.patch):
+                send(url, wish, content_type="application/json")
+            assert rights() == before, name
+            transaction.set_rollback(True)
+
+
+def test_no_stored_file_has_an_address_of_its_own(world, manager):
+    reading = Reading.objects.get(pk=world.objects["reading"])
+    for file in (reading.case.image.file, reading.dictations.get().audio):
+        assert file.storage.exists(file.name)
+        for folder in ("", "media/", "files/", "static/", "static/../files/"):
+            assert manager.client.get(f"/{folder}{file.name}").status_code == 404
+
+
+@pytest.mark.parametrize("who", ["reader", "adjudicator", "manager"])
+def test_images_sound_and_exports_are_for_members_and_no_shared_cache(world, who):
+    served = {}
+    for name, url in addresses_open_to(world, who):
+        if name.startswith("api:"):
+            response = world.visitors[who].get(url)
+            if response.streaming or response.has_header("Content-Disposition"):
+                served[name] = response.get("Cache-Control", "")
+                response.getvalue()
+    assert served
+    assert not served.keys() & dict(addresses_open_to(world, "other study"))
+    assert [name for name, rule in served.items() if not re.search("no-store|private", rule)] == []

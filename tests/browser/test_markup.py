@@ -1,0 +1,168 @@
+"""Markup in everything that users write, over every page, in a real browser."""
+
+import io
+from itertools import product
+
+import pydicom
+import pytest
+import requests
+from django.urls import reverse
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.browser.pages import open_room, signed_in
+from tests.referrals.test_access import ROUTES
+from tests.server import CHEST, PASSWORD, post_form
+
+# It breaks out of an attribute. The long one also ends a script, a text box or a title.
+SHORT = "\"'><x-planted data-planted=1>"
+MARKUP = f"</script></textarea></title>{SHORT}<script>planted()</script>"
+PLANTED = "x-planted, [data-planted]"
+FINDING = f"finding {SHORT}"
+LONG_FIELDS = ("study", "course", "instructions", "consent", "reason", "origin", "notes", "report")
+FIELDS = (*LONG_FIELDS, "invitation", "token", "reader", "finding")
+UNAIDED = {"design": "unaided", "detector": ""}
+GAZE = "start_ms,end_ms,x_px,y_px\n0,900,20,20\n"
+
+
+def written(field):
+    return f"{field} {MARKUP if field in LONG_FIELDS else SHORT}"
+
+
+def shown(page):
+    """The page's text, once it has loaded and proved to hold no planted element."""
+    expect(page.locator("#room[data-state=loading]")).to_have_count(0)
+    assert page.locator(PLANTED).count() == 0, page.url
+    boxes = page.locator("input, textarea").evaluate_all("boxes => boxes.map((box) => box.value)")
+    return " ".join([page.locator("body").text_content(), *boxes])
+
+
+def tagged_dicom():
+    dataset = pydicom.dcmread(CHEST)
+    pixels = dataset.pixel_array[::4, ::4]
+    dataset.PixelData, (dataset.Rows, dataset.Columns) = pixels.tobytes(), pixels.shape
+    for keyword in ("PatientName", "StudyDescription", "BodyPartExamined", "ViewPosition"):
+        dataset.add(pydicom.DataElement(keyword, "LO", SHORT))
+    dataset.save_as(file := io.BytesIO())
+    return file.getvalue()
+
+
+def small_png(grey):
+    Image.new("L", (64, 64), grey).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def build(site, image, finding, **protocol):
+    """A launched study of one case with a reference, and that case."""
+    texts = {field: written(field) for field in ("instructions", "consent")}
+    study = site.api.new_study(findings=["Cardiomegaly", finding], **texts, **protocol)
+    path = f"studies/{study}/"
+    case = site.api.call("POST", f"{path}cases/", files={"file": (f"{SHORT}.dcm", image)})["id"]
+    table = f"case number;finding;present\n1;Cardiomegaly;yes\n1;{finding};no\n"
+    upload = {"files": {"file": (f"{SHORT}.csv", table)}, "data": {"origin": written("origin")}}
+    site.api.call("POST", f"{path}references/table/", **upload)
+    site.api.post(f"{path}launch/")
+    site.api.post(f"{path}consent/")
+    site.api.call("PUT", f"cases/{case}/notes/", json={"notes": written("notes")})
+    return study, case
+
+
+def write_report(page, site, study):
+    reading = site.api.post(f"studies/{study}/next/")["id"]
+    open_room(page, study)
+    page.get_by_label("Your report").fill(f"No edema {written('report')} or effusion.")
+    expect(page.locator("#report-marks mark").first).to_be_attached()
+    assert written("report") in shown(page)
+    page.keyboard.press("Control+Enter")
+    site.api.analysis(reading)
+    return reading
+
+
+def mark_finding(page, site, study):
+    reading = site.api.post(f"studies/{study}/next/")["id"]
+    open_room(page, study)
+    page.get_by_label("Finding to mark").select_option(FINDING)
+    page.locator("#viewer").dblclick()
+    expect(page.locator("#marks")).to_contain_text(FINDING)
+    shown(page)
+    page.keyboard.press("Control+Enter")
+    page.wait_for_url("**/lesson/")
+    return reading
+
+
+@pytest.fixture
+def ids(page, site):
+    """By kind, the objects that addresses name. A page of a new kind fails until it is added."""
+    study, case = build(site, tagged_dicom(), "Edema", name=written("study"))
+    amendment = {"long_dwell_ms": 900, "reason": written("reason")}
+    site.api.call("PATCH", f"studies/{study}/protocol/", json=amendment)
+    reading = write_report(page, site, study)
+    elsewhere = {"reader": written("reader"), "text": written("report")}
+    gaze = {"file": (f"{SHORT}.csv", GAZE)}
+    site.api.call("POST", f"cases/{case}/past-readings/", data=elsewhere, files=gaze)
+
+    teaching = {"feedback": "practice", "report_style": "marks", **UNAIDED}
+    course, taught = build(site, small_png(66), FINDING, name=written("course"), **teaching)
+    lesson = mark_finding(page, site, course)
+    terms = {"note": written("invitation"), "places": 2}
+    link = site.api.post(f"studies/{course}/invitations/", role="adjudicator", **terms)["link"]
+    post_form(requests.Session(), link, username="panel", password1=PASSWORD, password2=PASSWORD)
+    page.goto("/account/")
+    page.get_by_label("What the token is for").fill(written("token"))
+    page.keyboard.press("Enter")
+    expect(page.locator("#new-token")).to_be_visible()
+    return {
+        "study": [study, course],
+        "course": [course],
+        "case": [case, taught],
+        "reading": [reading],
+        "lesson": [lesson],
+        "learner": [site.api.get(f"lessons/{lesson}/")["member"]],
+        "member": [site.api.get(f"studies/{study}/members/")["results"][-1]["id"]],
+        "invitation key": [link.split("/")[-2]],
+        "chart": ["overlap"],
+        "chart format": ["svg"],
+        **{kind: [] for kind in ("key", "token", "invitation", "account", "job kind", "job")},
+    }
+
+
+def test_markup_stays_text_on_every_page(browser, page, site, ids):
+    seen = []
+    for name, (_, *named) in ROUTES.items():
+        for args in () if "api" in name else product(*(ids[kind] for kind in named)):
+            response = page.request.get(address := reverse(name, args=args), max_redirects=0)
+            if response.status == 200 and "html" in response.headers["content-type"]:
+                assert "default-src 'self'" in response.headers["content-security-policy"], address
+                page.goto(address)
+                seen.append(shown(page))
+    with signed_in(browser, site, "panel") as room:
+        room.goto(reverse("adjudicate", args=ids["course"]))
+        assert FINDING in shown(room)
+    assert [field for field in FIELDS if written(field) not in " ".join(seen)] == []
+
+
+def test_markup_stays_text_where_a_refusal_repeats_it(page, site):
+    study = site.api.new_study()
+    broken = {"name": f"{SHORT}.csv", "mimeType": "text/csv"}
+    page.goto(f"/studies/{study}/cases/")
+    page.locator("#files").set_input_files(broken | {"name": f"{SHORT}.png", "buffer": b"broken"})
+    expect(page.get_by_text(f"{SHORT}.png").first).to_be_visible()
+    shown(page)
+
+    site.api.call("POST", f"studies/{study}/cases/", files={"file": small_png(67)})
+    site.api.post(f"studies/{study}/launch/")
+    page.goto(reverse("add-past-reading", args=[study]))
+    gaze = f"t_ms,x_px,y_px\n0,a{SHORT},5\n".encode()
+    page.get_by_label("The tracker's file").set_input_files(broken | {"buffer": gaze})
+    expect(page.get_by_text("<x-planted").first).to_be_visible()
+    shown(page)
+
+    link = site.api.post(f"studies/{study}/invitations/")["link"]
+    page.context.clear_cookies()
+    page.goto(link)
+    page.get_by_label("Username").fill(MARKUP)
+    for box in page.get_by_label("Password").all():
+        box.fill(PASSWORD)
+    page.get_by_role("button", name="Join the study").click()
+    expect(page.get_by_text("Enter a valid username")).to_be_visible()
+    assert MARKUP in shown(page)
