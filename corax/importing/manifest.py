@@ -19,6 +19,9 @@ from corax.tables import Row, find_header, plain
 
 MAX_MANIFEST_BYTES = 100_000_000
 MAX_ROWS = 100_000
+# Excel saves a million empty rows if a whole column was formatted.
+MAX_LINES = 2_000_000
+MAX_LINE_CHARS = 1_000_000
 MAX_READER_CHARS = 100
 HEAD_CHARS = 20_000
 UNNAMED_READER = "Imported reader"
@@ -142,7 +145,7 @@ def positions_in(header: list[str], row: int, labels: Sequence[str]) -> dict[str
 
 def records(text: str, separator: str, header_row: int) -> Iterator[tuple[int, list[str]]]:
     """Rows are counted and not lines, since a report often has several."""
-    lines = islice(io.StringIO(text, newline=None), header_row, None)
+    lines = islice(bounded_lines(text), header_row, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     number = header_row
     try:
@@ -150,6 +153,15 @@ def records(text: str, separator: str, header_row: int) -> Iterator[tuple[int, l
             yield number, cells
     except csv.Error as error:
         raise InputError(f"row {number + 1}: its quotes do not pair up ({error})") from error
+
+
+def bounded_lines(text: str) -> Iterator[str]:
+    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
+        if number > MAX_LINES or len(line) > MAX_LINE_CHARS:
+            raise InputError(
+                f"a manifest has {MAX_LINES:,} lines of {MAX_LINE_CHARS:,} characters at most"
+            )
+        yield line
 
 
 def fill(item: Item, row: Row, findings: Sequence[str], box_columns: tuple[str, ...]) -> None:

@@ -21,7 +21,7 @@ from referrals.api.base import ViewSet, pixels_response, validated
 from referrals.api.cases import CaseSerializer, HeldImageSerializer
 from referrals.models import HeldImage, Import, Study
 from referrals.services import audit, cases, progress
-from referrals.services.imports import batches, finishing, receiving, sources
+from referrals.services.imports import batches, finishing, sources
 
 MAX_PATH_CHARS = 2000
 
@@ -119,6 +119,9 @@ class ImportViewSet(mixins.RetrieveModelMixin, ViewSet[Import]):
     @action(["post"], detail=True, parser_classes=[MultiPartParser], pagination_class=None)
     def files(self, request: Request, pk: str) -> Response:
         """Send the images, then the manifest, then the files that it names. Or all at once."""
+        # The decoders are slow to import, and most runs of the site never need them.
+        from referrals.services.imports import receiving
+
         batch, form = self.get_object(), validated(FilesSerializer, request)
         paths = form["paths"] or [file.name for file in form["files"]]
         receipts = receiving.receive(batch, map(sources.uploaded, paths, form["files"]))

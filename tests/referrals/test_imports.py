@@ -306,7 +306,8 @@ def test_a_flagged_image_is_no_case_until_it_is_cleared(manager, study, reader):
 
 def test_a_flag_on_a_later_copy_withdraws_a_case_that_nobody_has_met(manager, study, reader):
     files = {"a.dcm": dicom(1), "b.dcm": flagged(1), "m.csv": b"image,Edema\na.dcm,yes"}
-    assert run(manager, study, files, dry_run=True) == run(manager, study, files)
+    foreseen = run(manager, study, files, dry_run=True)
+    assert (foreseen["added"], foreseen["held"], foreseen) == (0, 2, run(manager, study, files))
     assert (study.cases.count(), study.held_images.get().manifest_rows.count()) == (0, 1)
     upload(manager, study, dicom(2))
     reader.open(study)

@@ -110,6 +110,9 @@ def finish(batch: Import) -> Summary:
     batches.lock(batch)
     studies.lock(batch.study)
     WantedFile.objects.filter(row__batch=batch).delete()
+    # A flagged copy also holds back the plain ones that came before it.
+    flagged = batch.images.filter(fate=Fate.HELD).values("content_hash")
+    batch.images.filter(content_hash__in=flagged).update(fate=Fate.HELD)
     fates = batch.images.aggregate(
         **{
             fate.value: Count("pk", filter=Q(fate=fate))

@@ -11,7 +11,13 @@ from django.db import transaction
 
 from corax.errors import InputError
 from corax.evaluation.reference_table import KnownCase, ReferenceTable, named
-from corax.importing.manifest import MAX_MANIFEST_BYTES, Item, noting, read_manifest
+from corax.importing.manifest import (
+    MAX_MANIFEST_BYTES,
+    Item,
+    NoManifestError,
+    noting,
+    read_manifest,
+)
 from corax.importing.paths import Asker, parts_of
 from referrals.models import Import, ManifestRow, WantedFile
 from referrals.services.archives.container import Bounded, check_limits
@@ -67,10 +73,7 @@ class ImageFinder:
 
 
 def receive_manifest(batch: Import, source: Source) -> Receipt:
-    data = source.read(MAX_MANIFEST_BYTES)
-    if data.startswith(b"PK\x03\x04"):
-        with reading(), ZipFile(Bounded(BytesIO(data))) as workbook:
-            check_limits(workbook, MAX_MANIFEST_BYTES)
+    data = bounded_content(source)
     manifest = read_manifest(data, batch.study.findings)
     with transaction.atomic():
         batches.lock(batch)
@@ -86,6 +89,18 @@ def receive_manifest(batch: Import, source: Source) -> Receipt:
     warnings = (f"columns not read: {unread[:500]}",) if unread else ()
     detail = f"is the manifest, with {count:,} row{'s' * (count != 1)}"
     return Receipt(source.path, Fate.MANIFEST, detail, warnings=warnings)
+
+
+def bounded_content(source: Source) -> bytes:
+    """A larger table may still be a gaze file."""
+    try:
+        data = source.read(MAX_MANIFEST_BYTES)
+        if data.startswith(b"PK\x03\x04"):
+            with reading(), ZipFile(Bounded(BytesIO(data))) as workbook:
+                check_limits(workbook, MAX_MANIFEST_BYTES)
+    except InputError as error:
+        raise NoManifestError(str(error)) from error
+    return data
 
 
 def store(batch: Import, path: str, items: Sequence[Item]) -> None:

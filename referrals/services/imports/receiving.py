@@ -1,8 +1,8 @@
 """Telling an import's files apart: images, then the manifest, then the files that it names."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 
 from django.db import transaction
 from django.db.models import F
@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from corax.errors import InputError
 from corax.imaging.files import SIGNATURE_BYTES, decoder_for
 from corax.imaging.radiograph import IMAGE_SUFFIXES
-from corax.importing.manifest import NO_HEADER, NoManifestError
+from corax.importing.manifest import NoManifestError
 from corax.importing.paths import is_clutter, parts_of
 from referrals.errors import ConflictError
 from referrals.models import Import
@@ -31,7 +31,7 @@ UNREAD_FORMATS = {
     (".xls", ".ods", ".numbers"): "save a manifest as XLSX or CSV",
     (".tif", ".tiff", ".bmp", ".webp", ".jp2"): "this is not a DICOM, PNG or JPEG image",
 }
-SKIPPED = "skipped: it is not an image or a manifest, and no manifest names it"
+SKIPPED = "skipped: it is not an image, and no manifest names it"
 
 
 def receive(batch: Import, given: Iterable[Source]) -> Iterator[Receipt]:
@@ -80,14 +80,14 @@ def receipts(batch: Import, files: Sequence[Source]) -> Iterator[Receipt]:
         else:
             others.append(file)
     for file in sorted(others, key=likeliest_manifest):
-        had_manifest = bool(batch.manifest_digest)
-        receipt = attempt(receive_other, batch, file)
-        if receipt or had_manifest:
-            yield receipt or unused(file)
-        else:
+        receipt = receive_other(batch, file)
+        if receipt.fate is Fate.SKIPPED and not batch.manifest_digest:
             unnamed.append(file)
+        else:
+            yield receipt
+    # The manifest may have come since.
     for file in unnamed:
-        yield attempt(receive_attachment, batch, file) or unused(file)
+        yield receive_other(batch, file)
 
 
 def is_image(file: Source) -> bool:
@@ -103,32 +103,25 @@ def likeliest_manifest(file: Source) -> tuple[bool, int]:
     return "manifest" not in parts[-1], len(parts)
 
 
-def attempt(
-    step: Callable[[Import, Source], Receipt | None], batch: Import, file: Source
-) -> Receipt | None:
+def receive_other(batch: Import, file: Source) -> Receipt:
     try:
-        return step(batch, file)
+        return receive_attachment(batch, file) or receive_unnamed(batch, file)
     except ConflictError:
         raise
     except InputError as error:
         return batches.refusal(file.path, error)
 
 
-def receive_other(batch: Import, file: Source) -> Receipt | None:
-    receipt = receive_attachment(batch, file)
-    if receipt or not file.named(*TABLE_SUFFIXES):
-        return receipt
-    if "manifest" in parts_of(file.path)[-1]:
-        return receive_manifest(batch, file)
-    with suppress(NoManifestError):
-        return receive_manifest(batch, file)
-    return None
-
-
-def unused(file: Source) -> Receipt:
+def receive_unnamed(batch: Import, file: Source) -> Receipt:
     for suffixes, cause in UNREAD_FORMATS.items():
         if file.named(*suffixes):
-            return batches.refusal(file.path, cause)
-    if file.named(*TABLE_SUFFIXES[:3]):
-        return Receipt(file.path, Fate.SKIPPED, f"{SKIPPED}. As a manifest: {NO_HEADER}")
-    return Receipt(file.path, Fate.SKIPPED, SKIPPED)
+            raise InputError(cause)
+    if not file.named(*TABLE_SUFFIXES):
+        return Receipt(file.path, Fate.SKIPPED, SKIPPED)
+    try:
+        return receive_manifest(batch, file)
+    except NoManifestError as error:
+        if "manifest" in parts_of(file.path)[-1] and not file.named(".txt"):
+            raise
+        why = "" if file.named(".txt") else f". As a manifest: {error}"
+        return Receipt(file.path, Fate.SKIPPED, SKIPPED + why)

@@ -86,6 +86,8 @@ def test_what_cannot_be_a_manifest_is_refused(monkeypatch):
         read_manifest(GAZE, FINDINGS)
     with pytest.raises(InputError, match="row 3: its quotes"):
         items('image,report\na,Normal.\nb,"Open\nc,Normal.')
+    with pytest.raises(InputError, match="characters at most"):
+        items("image,report\na" + "," * 1_000_000)
     monkeypatch.setattr(manifest, "MAX_ROWS", 2)
     with pytest.raises(InputError, match="2 rows at most"):
         items("image,report\na,x\nb,x\nc,x")
