@@ -22,9 +22,9 @@ from corax_web.commands.detector_options import (
     load_detector,
 )
 from corax_web.commands.experiment_output import About, caveat_for, show_paper, show_real_misses
-from corax_web.commands.import_ import NO_MANAGER, manager_named
+from corax_web.commands.import_ import NO_MANAGER
 from corax_web.commands.output import FILE, json_option, with_progress
-from corax_web.commands.stored import data_dir_option, opened_site
+from corax_web.commands.stored import data_dir_option, manager_named, manager_option, opened_site
 
 IMAGES = click.Path(exists=True, path_type=Path)
 IMAGES_HELP = "The table's images: a folder or a zip archive."
@@ -125,7 +125,7 @@ def on_study(
 @click.argument("table", type=FILE)
 @click.option("--images", type=IMAGES, required=True, help=IMAGES_HELP)
 @data_dir_option
-@click.option("--manager", metavar="USERNAME", help="By default the first administrator.")
+@manager_option
 @detector_option
 @seed_option
 @json_option
