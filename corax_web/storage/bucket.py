@@ -1,8 +1,9 @@
+from http import HTTPStatus
 from typing import Any
 
 from boto3.exceptions import Boto3Error
 from botocore.exceptions import BotoCoreError, ClientError
-from storages.backends.s3 import S3Storage
+from storages.backends.s3 import S3File, S3Storage
 
 from corax_web.storage.private import PrivateStorage
 
@@ -22,3 +23,13 @@ class BucketStorage(PrivateStorage, S3Storage):  # type: ignore[misc]
             max_memory_size=SPOOL_BYTES,
             **options,
         )
+
+    def _open(self, name: str, mode: str = "rb") -> S3File:
+        """Fetch it now: as on a disk, a file that has been opened can be read though erased."""
+        file = super()._open(name, mode)
+        try:
+            return file.open()
+        except ClientError as error:
+            if error.response["ResponseMetadata"]["HTTPStatusCode"] == HTTPStatus.NOT_FOUND:
+                raise FileNotFoundError(name) from error
+            raise
