@@ -19,6 +19,7 @@ from referrals.queues import Queue
 logger = logging.getLogger(__name__)
 
 HOUSEKEEPING_INTERVAL_S = 5
+RECONNECT_S = 1
 MIGRATION_POLL_S = 0.5
 NETWORK_NICENESS = 5
 
@@ -64,6 +65,8 @@ def keep_house(queues: Sequence[Queue]) -> None:
         except (InterfaceError, OperationalError) as error:
             logger.warning("The database is out of reach: %s", error)
             connection.close()
+            time.sleep(RECONNECT_S)
+            continue
         except Exception:
             logger.exception("Housekeeping failed")
         time.sleep(HOUSEKEEPING_INTERVAL_S)

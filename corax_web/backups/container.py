@@ -17,7 +17,7 @@ FORMAT, VERSION = "corax-backup", 1
 MANIFEST = "backup.json"
 CHUNK_BYTES = 1 << 20
 # What zipfile raises depends on which byte is wrong.
-DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
+DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError)
 
 # Yields the items back, showing how far it has got under a description.
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
@@ -87,9 +87,9 @@ def opened(path: Path, progress: Progress) -> Iterator[tuple[ZipFile, Manifest]]
 
 
 def read_manifest(archive: ZipFile) -> Manifest:
-    match json.loads(archive.read(MANIFEST)):
-        case {"format": kind, "version": version, **fields} if kind == FORMAT:
-            if version != VERSION:
-                raise InputError(f"{archive.filename}: its format needs a newer CoRaX")
-            return Manifest(**fields)
-    raise KeyError(FORMAT)
+    fields = dict(json.loads(archive.read(MANIFEST)))
+    if fields.pop("format") != FORMAT:
+        raise BadZipFile
+    if fields.pop("version") != VERSION:
+        raise InputError(f"{archive.filename}: its format needs a newer CoRaX")
+    return Manifest(**fields)

@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from celery import current_app
 from django.conf import settings
@@ -16,7 +16,7 @@ WORKER_PREFIX = "corax worker:"
 # PostgreSQL keeps 63 bytes of a connection's name.
 MAX_HOST_CHARS = 28
 # The connection of a machine that lost its power stays open.
-MAX_SILENCE = timedelta(seconds=60)
+MAX_SILENCE_S = 60
 BROKER_TIMEOUT_S = 2
 
 
@@ -44,8 +44,9 @@ def workers() -> list[Worker]:
         cursor.execute(
             "SELECT application_name, backend_start FROM pg_stat_activity"
             " WHERE datname = current_database() AND starts_with(application_name, %s)"
-            " AND coalesce(state_change, now()) > now() - %s ORDER BY backend_start",
-            [WORKER_PREFIX, MAX_SILENCE],
+            " AND coalesce(state_change, now()) > now() - make_interval(secs => %s)"
+            " ORDER BY backend_start",
+            [WORKER_PREFIX, MAX_SILENCE_S],
         )
         rows = cursor.fetchall()
     named = [(name.removeprefix(WORKER_PREFIX).partition("@"), since) for name, since in rows]

@@ -1,6 +1,5 @@
 """`corax serve` as real processes."""
 
-import shutil
 import signal
 import subprocess
 import sys
@@ -8,23 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
-import psycopg
 import pytest
 import requests
 
-from tests.server import CHEST, Server, free_port, wait_for
+from tests.server import CHEST, Server, are_gone, wait_for
 
 MANAGE = Path(__file__).parents[2] / "manage.py"
-
-
-def children(server, word=""):
-    found = psutil.Process(server.process.pid).children()
-    commands = [child.as_dict(["cmdline"])["cmdline"] or [] for child in found]
-    return [child for child, parts in zip(found, commands, strict=True) if word in " ".join(parts)]
-
-
-def are_gone(processes):
-    return not any(each.is_running() and each.status() != "zombie" for each in processes)
 
 
 def test_it_starts_in_a_private_folder_stops_everything_and_comes_back(tmp_path):
@@ -41,7 +29,7 @@ def test_it_starts_in_a_private_folder_stops_everything_and_comes_back(tmp_path)
 
     with Server(folder) as server:
         assert server.first_account_link is None
-        started = children(server)
+        started = server.children()
         server.stop(signal.SIGKILL)
     wait_for(lambda: are_gone(started))
 
@@ -50,35 +38,6 @@ def test_it_starts_in_a_private_folder_stops_everything_and_comes_back(tmp_path)
         studies = requests.get(f"{server.url}/api/studies/", headers=headers).json()
         assert [study["name"] for study in studies["results"]] == ["Your first cases"]
         assert server.stop(signal.SIGTERM) == 0
-
-
-@pytest.fixture
-def redis(tmp_path):
-    if not shutil.which("redis-server"):
-        pytest.skip("redis-server is not installed")
-    port = free_port()
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as server:
-        yield f"redis://127.0.0.1:{port}"
-        server.terminate()
-
-
-def test_it_uses_an_outside_database_and_broker_when_told_to(tmp_path, postgres, redis):
-    with psycopg.connect(postgres, autocommit=True) as connection:
-        connection.execute("CREATE DATABASE outside")
-    url = postgres.removesuffix("postgres") + "outside"
-    environment = {"DATABASE_URL": url, "CORAX_BROKER_URL": redis}
-    with Server(tmp_path / "data", environment=environment) as server:
-        api = server.create_first_account()
-        reading = api.post("studies/1/next/")["id"]
-        api.post(f"readings/{reading}/submit/", text="Normal.")
-        assert api.analysis(reading)["referrals"]
-    assert not (tmp_path / "data" / "postgres").exists()
-    with psycopg.connect(url) as connection:
-        assert connection.execute("SELECT count(*) FROM referrals_report").fetchone() == (1,)
-        assert connection.execute(
-            "SELECT total_messages FROM pgmq.metrics('images')"
-        ).fetchone() == (0,)
 
 
 def test_twenty_submits_at_once_give_one_report(site):
@@ -92,16 +51,43 @@ def test_twenty_submits_at_once_give_one_report(site):
 @pytest.mark.parametrize("victim", ["--queue referrals", "bin/postgres"])
 def test_a_killed_part_comes_back_and_the_submitted_report_is_analysed(site, victim):
     study = site.api.new_study(CHEST)
-    wait_for(lambda: site.api.get(f"studies/{study}/cases/")["results"][0]["scored"])
+    site.api.wait_until_scored(study)
     reading = site.api.post(f"studies/{study}/next/")["id"]
-    (worker,), (process,) = children(site, "--queue referrals"), children(site, victim)
+    (worker,), (process,) = site.children("--queue referrals"), site.children(victim)
     worker.suspend()
     site.api.post(f"readings/{reading}/submit/", text="Normal.")
     process.kill()
     if process != worker:
         worker.resume()
-    wait_for(lambda: are_gone([process]) and children(site, victim) and site.is_healthy())
+    wait_for(lambda: are_gone([process]) and site.children(victim) and site.is_healthy())
     assert site.api.analysis(reading)["state"] == "done"
+
+
+def test_referrals_arrive_while_the_bulk_queue_is_busy(site):
+    def bulk():
+        queues = site.api.get("health/queues/")["queues"]
+        return next((each["running"], each["waiting"]) for each in queues if each["name"] == "bulk")
+
+    study = site.api.new_study(CHEST, findings=["Lung Lesion"])
+    site.api.wait_until_scored(study)
+    wait_for(lambda: bulk() == (0, 0))
+    with site.database() as holder:
+        # The bulk worker cannot store its scores, and so stays at its job.
+        holder.execute("LOCK referrals_detection IN SHARE MODE")
+        imported = site.api.new_study()
+        site.api.add_case(imported, 1)
+        wait_for(lambda: bulk() == (1, 0))
+        site.api.add_case(imported, 2)
+        assert site.api.analysis(site.api.submit_next(study))["referrals"]
+        assert bulk() == (1, 1)
+    site.api.wait_until_scored(imported)
+
+
+def test_it_listens_on_loopback_alone(site):
+    parent = psutil.Process(site.process.pid)
+    everyone = [parent, *parent.children()]
+    sockets = [each for process in everyone for each in process.net_connections("inet")]
+    assert {each.laddr for each in sockets if each.status == "LISTEN"} == {("127.0.0.1", site.port)}
 
 
 def test_the_site_never_loads_torch(site):

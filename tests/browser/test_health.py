@@ -1,0 +1,25 @@
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+
+def test_an_administrator_sees_a_job_fail_and_tries_it_again(page, site):
+    study = site.api.new_study()
+    site.api.add_case(study, 1)
+    site.api.wait_until_scored(study)
+    page.get_by_role("link", name="Administration").click()
+    page.get_by_role("link", name="Health").click()
+    expect(page.get_by_text("Every queue has a worker.")).to_be_visible()
+
+    with site.database() as database:
+        database.execute(
+            "UPDATE referrals_scoring SET state = 'failed', error = 'The disk was full.',"
+            " lease_until = NULL WHERE study_id = %s",
+            [study],
+        )
+    failed = page.get_by_role("row").filter(has_text="The disk was full.")
+    expect(failed).to_be_visible()
+    rules = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
+    assert Axe().run(page, options=rules).response["violations"] == []
+    failed.get_by_role("button", name="Try again").press("Enter")
+    expect(page.get_by_role("status")).to_have_text("The job is being tried again.")
+    expect(failed).to_have_count(0)
