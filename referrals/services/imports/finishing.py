@@ -108,7 +108,6 @@ def finish(batch: Import) -> Summary:
     if earlier := held.values_list("summary", flat=True).first():
         return cast("Summary", earlier)
     batches.lock(batch)
-    studies.lock(batch.study)
     WantedFile.objects.filter(row__batch=batch).delete()
     # A flagged copy also holds back the plain ones that came before it.
     flagged = batch.images.filter(fate=Fate.HELD).values("content_hash")
@@ -129,6 +128,7 @@ def finish(batch: Import) -> Summary:
     ).delete()
     batch.summary = summary
     batch.save(update_fields=["summary"])
+    studies.lock(batch.study)
     adding.add_labels(batch.study)
     import_steps.request(batch.study)
     return summary
