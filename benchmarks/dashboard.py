@@ -144,7 +144,7 @@ def measure(manager: "User", study: "Study") -> None:
     client = Client(SERVER_NAME="localhost")
     client.force_login(manager)
     print(f"{study.outcomes.count():,} simulated readings; seconds, of {REPEATS} requests")
-    print(f"{'':38} first median    CPU of the site")
+    print(f"{'':38} first median   and the site's CPU")
     for page in PAGES:
         walls, cpus = [], []
         for _ in range(REPEATS):
@@ -154,7 +154,7 @@ def measure(manager: "User", study: "Study") -> None:
             cpus.append(time.process_time() - cpu)
             if status != 200:
                 raise SystemExit(f"{page} gave {status}")
-        figures = (walls[0], statistics.median(walls), statistics.median(cpus))
+        figures = (walls[0], statistics.median(walls), cpus[0], statistics.median(cpus))
         print(f"{page:37}", *(f"{figure:6.2f}" for figure in figures))
 
 

@@ -51,11 +51,12 @@ def secondary_capture(radiograph: Radiograph, subject: Subject) -> Dataset:
         series_description="De-identified radiograph, for research",
     )
     # highdicom demands an orientation, where the standard lets it be unknown.
-    image.PatientOrientation = tags.get("PatientOrientation", "")
+    image.PatientOrientation = tags.get("PatientOrientation", "").split("\\")
     if "BodyPartExamined" not in tags:
         image.Laterality = ""
     del image.DateOfSecondaryCapture, image.TimeOfSecondaryCapture
-    image.update({keyword: tags[keyword] for keyword in COPIED_TAGS if keyword in tags})
+    for keyword in tags.keys() & COPIED_TAGS:
+        setattr(image, keyword, tags[keyword])
     if spacing:
         image.PixelSpacing = [decimal(spacing)] * 2
     low, high = radiograph.window

@@ -30,7 +30,7 @@ REFUSALS_OF_A_BODY = {"413": "The request is too large.", "415": "The body is of
 IDEMPOTENCY_KEY = OpenApiParameter(
     idempotency.HEADER,
     location="header",
-    description="Any unique text, such as a UUID. For a day, a repeat with it gets the first reply.",
+    description="Unique text, such as a UUID. For a day, a repeat with it gets the first reply.",
 )
 
 
@@ -69,7 +69,7 @@ class AutoSchema(openapi.AutoSchema):
     def get_operation(self, *args: Any, **kwargs: Any) -> Schema | None:
         operation = super().get_operation(*args, **kwargs)
         if operation:
-            refusal = ResolvedComponent(
+            refusal = ResolvedComponent(  # type: ignore[no-untyped-call]
                 "Refusal", ResolvedComponent.SCHEMA, schema_of(Refusal), Refusal
             )
             self.registry.register_on_missing(refusal)

@@ -50,7 +50,9 @@ def schema_of_scalar(hint: Any) -> Schema:
     if isinstance(hint, type) and issubclass(hint, Enum):
         return {"type": "string", "enum": [member.value for member in hint]}
     special: dict[Any, Schema] = {NoneType: {"type": "null"}, Any: {}, object: {}}
-    return special[hint] if hint in special else dict(resolve_type_hint(hint))
+    if hint in special:
+        return special[hint]
+    return dict(resolve_type_hint(hint))  # type: ignore[no-untyped-call]
 
 
 class TypedBody(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]

@@ -36,18 +36,21 @@ class ExportViewSet(StatisticsViewSet):
     @action(["get"], detail=True, url_path=r"exports/(?P<name>[a-z.-]+)")
     def export(self, request: Request, pk: str, name: str) -> StreamingHttpResponse:
         """A table, the DICOM reports, the archive, or the ratings or curves of one result."""
-        study = self.get_object()
-        if name not in exports.FILES:
-            raise NotFound(f"The files are {', '.join(exports.FILES)}.")
-        question = StatisticsForm(study, request.query_params).question()
-        case = queried(CaseQuery, request).get("case")
-        return download(exports.export(study, self.user, name, question, case))
+        return self.file(name)
 
     @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
     @action(["get"], detail=True)
     def archive(self, request: Request, pk: str) -> StreamingHttpResponse:
         """The whole study, for another site to import."""
-        return self.export(request, pk, exports.ARCHIVE)
+        return self.file(exports.ARCHIVE)
+
+    def file(self, name: str) -> StreamingHttpResponse:
+        study = self.get_object()
+        if name not in exports.FILES:
+            raise NotFound(f"The files are {', '.join(exports.FILES)}.")
+        question = StatisticsForm(study, self.request.query_params).question()
+        case = queried(CaseQuery, self.request).get("case")
+        return download(exports.export(study, self.user, name, question, case))
 
 
 class ArchiveSerializer(serializers.Serializer[Any]):

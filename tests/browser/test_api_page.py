@@ -1,3 +1,4 @@
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 
@@ -15,3 +16,5 @@ def test_the_api_can_be_browsed_and_tried_with_nothing_from_elsewhere(page, site
     expect(operation.locator(".live-responses-table")).to_contain_text("Pleural Effusion")
     assert complaints == []
     assert all(address.startswith((site.url, "data:")) for address in addresses)
+    options = {"runOnly": ["wcag2a", "wcag2aa"]}
+    assert not Axe().run(page, context=".opblock.is-open", options=options).violations_count

@@ -132,7 +132,7 @@ class Site:
         self.client, self.denied, self.faults = Client(), set(), {}
 
     def send(self, case, **content):
-        """As each visitor in turn, leaving no trace. One who is denied a bare request is left out."""
+        """As each visitor who was not denied a bare request, leaving no trace."""
         operation = case.operation
         pattern = re.sub(r"{\w+}", "[^/]+", operation.path)
         for token, urls in self.visitors:

@@ -9,7 +9,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from referrals.models import Report
-from referrals.services import exports
+from referrals.services import courses, exports
 from referrals.services.reports import Draft
 from tests.referrals.factories import LEFT_BASE, make_case, make_member, make_study, set_truth
 from tests.referrals.read_studies import downloaded, rated_study, read
@@ -158,3 +158,9 @@ def test_each_export_is_audited_and_neither_a_refusal_nor_a_picture_on_a_page(ma
         manager.client.get(path)
     rows = study.audit_entries.filter(action="export", user=manager.user).order_by("pk")
     assert [row.details["file"] for row in rows] == list(audited.values())
+
+
+def test_a_learners_name_cannot_run_in_the_grades(manager):
+    course = make_study(manager.user, feedback="exam", **courses.PROTOCOL)
+    make_member(course, name="@ann")
+    assert "\n'@ann,0," in manager.client.get(f"/api/studies/{course.pk}/grades/").text

@@ -32,7 +32,7 @@ def finish(reader, text, accept=(), amended=None, seconds=(0, 0)):
     reader.call("post", f"{reader.path}finish/", {"text": amended} if amended else None)
     reading = Reading.objects.filter(pk=reader.reading["id"])
     reading.update(reading_ms=1000 * seconds[0], decision_ms=1000 * seconds[1], idle_ms=500)
-    outcomes.invalidate(study.pk, [reader.reading["id"]])
+    outcomes.invalidate(reader.reading["study"], [reader.reading["id"]])
 
 
 @pytest.fixture

@@ -105,7 +105,7 @@ def test_what_cannot_count_is_left_out_and_counted(manager):
     assert (result["positive_cases"], result["indeterminate_cases"]) == (2, 1)
     assert result["readers_left_out"] == ["R3"]
     counts = {"counted": 4, "unfinished": 0, "left_unaided": 1, "not_analysed": 2}
-    assert result["readings"] == counts
+    assert result["readings"] == counts | {"imported": 0}
     assert "too few cases: R3" in page(manager, study)
 
 
@@ -175,3 +175,10 @@ def test_too_little_data_and_bad_questions_get_a_sentence(manager):
         response = manager.client.get(f"/api/studies/{study.pk}/statistics/?{query}")
         assert response.status_code == 400
         assert sentence in response.json()["detail"]
+
+
+def test_imported_readings_are_left_out_and_said_to_be(manager):
+    study, _ = rated_study(manager.user, readers=1, cases=4)
+    study.readings.update(imported=True)
+    response = manager.client.get(f"/api/studies/{study.pk}/statistics/")
+    assert "Imported readings have no answer" in response.json()["detail"]
