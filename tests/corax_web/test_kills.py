@@ -14,7 +14,8 @@ from tests.server import Api, Server, are_gone, wait_for
 
 SEED = int(os.environ.get("CORAX_KILL_SEED", 8))
 KILLS_OF_EACH = int(os.environ.get("CORAX_KILLS_OF_EACH", 1))
-VICTIMS = ["--queue referrals", "bin/postgres", "site"] * KILLS_OF_EACH
+# Three of its children by their command lines, and `corax serve` itself.
+VICTIMS = ["--queue referrals", "bin/postgres", "corax_web serve", "supervisor"] * KILLS_OF_EACH
 READERS, CASES_A_KILL = 2, 2
 CASES = len(VICTIMS) * CASES_A_KILL
 
@@ -65,12 +66,12 @@ class Readers:
 
 
 def kill(server, victim):
-    if victim == "site":
+    if victim == "supervisor":
         server.stop(signal.SIGKILL)
         # At once, while its database may still be going down.
         server.__enter__()
     else:
-        (process,) = server.children(victim)
+        process, *_ = server.children(victim)
         process.kill()
         wait_for(lambda: are_gone([process]) and server.is_healthy())
     with server.database() as database:
