@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -109,12 +109,21 @@ def large_files(manager: Person, folder: Path) -> Iterator[str]:
         by_api = write_large(folder / f"{kind} api", pixels, syntax, first)
         send = sender(manager)
         api = statistics.median(seconds(send, [path]) for path in by_api)
-        one, *rest = write_large(folder / kind, pixels, syntax, first + LARGE_FILES)
-        alone, together = command([one])[0], command(rest)[0]
+        whole, _ = command(write_large(folder / kind, pixels, syntax, first + LARGE_FILES))
         yield (
-            f"3000 px DICOM, {kind}: API {api:.2f} s; command {alone:.2f} s for one with its "
-            f"start-up, {(together - alone) / (len(rest) - 1):.2f} s for each further file"
+            f"3000 px DICOM, {kind}: API {api:.2f} s, command {seconds_between_cases():.2f} s "
+            f"({whole:.1f} s for {LARGE_FILES} with its start-up)"
         )
+
+
+def seconds_between_cases() -> float:
+    """The median, in the newest study."""
+    from referrals.models import Study
+
+    times = Study.objects.latest("pk").cases.values_list("added_at", flat=True)
+    return statistics.median(
+        (later - earlier).total_seconds() for earlier, later in pairwise(times)
+    )
 
 
 def many_files(site: Site, manager: Person, folder: Path, count: int) -> Iterator[str]:
