@@ -42,6 +42,11 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def command(
     host: str, port: int, data_dir: Path | None, sample_images: Path | None, workers: bool
 ) -> None:
+    if sample_images and not workers:
+        raise InputError(
+            "--sample-images cannot reach workers that run elsewhere; "
+            "set CORAX_SAMPLE_IMAGES for the site and for the bulk worker"
+        )
     for name, folder in {"CORAX_DATA_DIR": data_dir, "CORAX_SAMPLE_IMAGES": sample_images}.items():
         if folder:
             os.environ[name] = str(folder.resolve())

@@ -10,7 +10,7 @@ from corax_web.settings.accounts import *
 from corax_web.settings.api import *
 from corax_web.settings.environment import DATA_DIR as DATA_DIR
 from corax_web.settings.environment import PUBLIC_URL as PUBLIC_URL
-from corax_web.settings.environment import listed
+from corax_web.settings.environment import counted, listed
 from corax_web.settings.logs import *
 from corax_web.settings.security import *
 from corax_web.settings.stores import *
@@ -84,7 +84,7 @@ TEMPLATES = [
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-SITE_PROCESSES = int(os.environ.get("CORAX_SITE_PROCESSES") or min(os.cpu_count() or 1, 4))
+SITE_PROCESSES = counted("CORAX_SITE_PROCESSES", min(os.cpu_count() or 1, 4))
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSET_DIR / "static"]

@@ -244,6 +244,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "cleared",
+                    models.BooleanField(
+                        default=False, help_text="A manager checked its burned-in text."
+                    ),
+                ),
+                (
                     "notes",
                     models.TextField(blank=True, max_length=20000, verbose_name="teaching notes"),
                 ),
@@ -327,6 +333,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "sending",
+                    models.CharField(
+                        db_index=True,
+                        help_text="A keyed hash of its path and content.",
+                        max_length=32,
+                    ),
+                ),
+                (
                     "keys",
                     django.contrib.postgres.fields.ArrayField(
                         base_field=models.CharField(max_length=32),
@@ -336,19 +350,18 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "digest",
-                    models.CharField(
-                        db_index=True, help_text="SHA-256 of the file.", max_length=64
-                    ),
+                    models.CharField(db_index=True, help_text="Of a case's file.", max_length=64),
                 ),
                 ("fate", models.CharField(max_length=16)),
                 ("detail", models.TextField(blank=True, help_text="Why it was refused.")),
                 ("warnings", models.JSONField(default=list)),
-                ("content_hash", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("content_hash", models.CharField(blank=True, max_length=64)),
                 ("width", models.PositiveIntegerField(default=0)),
                 ("height", models.PositiveIntegerField(default=0)),
                 (
                     "batch",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="images",
                         to="referrals.import",
@@ -359,7 +372,7 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
+                        related_name="imported_images",
                         to="referrals.case",
                     ),
                 ),
@@ -717,7 +730,7 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
+                        related_name="manifest_rows",
                         to="referrals.case",
                     ),
                 ),
@@ -1916,6 +1929,10 @@ class Migration(migrations.Migration):
                 fields=("image", "detector_version"), name="one_detection"
             ),
         ),
+        migrations.AddIndex(
+            model_name="importedimage",
+            index=models.Index(fields=["content_hash", "fate"], name="imported_copies"),
+        ),
         migrations.AddField(
             model_name="lesson",
             name="reference",
@@ -2021,6 +2038,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="auditentry",
             index=models.Index(fields=["study", "id"], name="trail_of_a_study"),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(
+                condition=models.Q(("action", "erasure")), fields=["id"], name="erasures"
+            ),
         ),
         migrations.AddConstraint(
             model_name="vote",

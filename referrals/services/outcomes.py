@@ -9,7 +9,6 @@ from django.db import transaction
 from django.db.models import Aggregate, BinaryField, Count, Exists, OuterRef, Q, QuerySet
 
 from corax.evaluation.answers import GAZE_SOURCES, Answers
-from corax.evaluation.pairs import Pairs
 from corax.gaze.recording import Source
 from referrals.models import (
     GazeRecording,
@@ -170,12 +169,6 @@ def load_answers(study: Study) -> Answers:
     )
 
 
-def load(study: Study) -> Pairs:
-    """The pairs that were referred or deferred."""
-    answers = load_answers(study)
-    return answers.select(answers.analysed)
-
-
 def left_out(study: Study, gap: Gap) -> QuerySet[Reading]:
     return unscored(study).filter(GAPS[gap])
 
@@ -188,8 +181,3 @@ def uncounted(study: Study) -> dict[str, int]:
 def unscored(study: Study) -> QuerySet[Reading]:
     catch_up(study)
     return in_earnest(study.readings.filter(outcome=None))
-
-
-def record(readings: Iterable[int]) -> None:
-    for study, pk in Reading.objects.filter(pk__in=readings).values_list("study", "pk"):
-        invalidate(study, [pk])

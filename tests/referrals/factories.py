@@ -11,7 +11,7 @@ from corax.findings import PAPER_FINDINGS, Finding
 from corax.imaging.radiograph import Radiograph, Window
 from corax.regions import Box, Region
 from referrals.models import Job, Role, Study
-from referrals.services import cases, detections, jobs, people, protocol, studies
+from referrals.services import cases, detections, jobs, outcomes, people, protocol, studies
 from referrals.tasks import WORK
 from referrals.users import User
 
@@ -70,6 +70,12 @@ def work_through_jobs():
     for model, work in WORK.items():
         while job := model.objects.filter(state=Job.State.QUEUED).first():
             jobs.perform(model, job.pk, work)
+
+
+def analysed_pairs(study):
+    """The pairs that were referred or deferred."""
+    answers = outcomes.load_answers(study)
+    return answers.select(answers.analysed)
 
 
 class Reader:

@@ -6,11 +6,12 @@ from django.db import connection
 from django.urls import reverse
 
 from referrals.models import Adjudication, Role, Study, Vote
-from referrals.services import outcomes, questions, references
+from referrals.services import questions, references
 from tests.referrals.factories import (
     LEFT_BASE,
     RIGHT_APEX,
     Reader,
+    analysed_pairs,
     make_case,
     make_member,
     make_study,
@@ -141,12 +142,12 @@ def test_verdicts_reach_the_dashboard_when_published(study, manager, referred):
     Adjudicator(study).vote(referred, "present", [[600, 700, 100, 200]])
     Adjudicator(study).vote(referred, "absent")
     Adjudicator(study).vote(referred, "present", [[600, 700, 200, 200]])
-    assert outcomes.load(study).present[edema] == -1
+    assert analysed_pairs(study).present[edema] == -1
 
     version = manager.call("post", path)
 
     assert version["provenance"].startswith("Blind adjudication by R3, R4, R5: 1 present, 0 absent")
-    pairs = outcomes.load(study)
+    pairs = analysed_pairs(study)
     assert (pairs.present[edema], pairs.iou[edema]) == (1, 0.75)
     assert references.newest(study).findings.count() == 2
     [question] = manager.call("get", f"studies/{study.pk}/questions/")["results"]

@@ -9,13 +9,14 @@ from django.urls import reverse
 
 from corax_web.accounts.authentication import issue_token
 from referrals.models import Adjudication, Case, Image, Reading, Role, Study
-from referrals.services import copies, courses, outcomes, people, perception, questions
+from referrals.services import copies, courses, people, perception, questions
 from referrals.services.archives.importing import import_archive
 from referrals.services.purging import links_to
 from referrals.users import User
 from tests.referrals.factories import (
     LEFT_BASE,
     Reader,
+    analysed_pairs,
     make_case,
     make_member,
     make_study,
@@ -123,7 +124,7 @@ def test_erasing_a_case_leaves_nothing_of_it_and_all_of_the_rest(study, manager,
     assert not any(map(default_storage.exists, files))
     assert all(map(default_storage.exists, [kept.image.file.name, *audio_of(kept.readings)]))
     assert list(study.readings.values()) == others
-    assert set(outcomes.load(study).case) == {kept.pk}
+    assert set(analysed_pairs(study).case) == {kept.pk}
     assert b"Case 2" not in downloaded(manager.client, study, "readings.csv")
     entry = study.audit_entries.get(action="erasure")
     assert entry.user == manager.user
@@ -179,7 +180,7 @@ def test_erasing_a_reader_leaves_nothing_of_them(study, manager, readers, erase)
     assert not [trace for trace in (",ann,", "by-ann", "ann@x.org") if trace in stored]
     assert not any(map(default_storage.exists, audio))
     assert list(study.readings.values()) == others
-    assert set(outcomes.load(study).reader) == {bo.user.pk}
+    assert set(analysed_pairs(study).reader) == {bo.user.pk}
     assert ann.send("get", "studies/").status_code == 401
     assert (
         ann.client.get("/api/studies/", headers={"Authorization": f"Bearer {key}"}).status_code

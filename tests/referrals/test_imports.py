@@ -22,7 +22,6 @@ from referrals.services import (
     gaze,
     import_steps,
     jobs,
-    outcomes,
     progress,
     references,
     statistics,
@@ -32,7 +31,7 @@ from referrals.services.archives import container
 from referrals.services.imports import adding, image_files, sources
 from tests.imports import GAZE, dicom, flagged, hospital_export, png, zipped
 from tests.referrals import factories
-from tests.referrals.factories import LEFT_BASE, make_study, work_through_jobs
+from tests.referrals.factories import LEFT_BASE, analysed_pairs, make_study, work_through_jobs
 from tests.referrals.test_archives import archive_of, imported
 
 PROBLEMS = [
@@ -250,7 +249,7 @@ def test_an_imported_reading_is_referred_counted_exported_and_opened(manager, st
     reading = case.readings.get()
     assert not reading.run.error
     assert (reading.state, reading.run.referrals.get().miss) == ("finished", "search")
-    pairs = outcomes.load(study)
+    pairs = analysed_pairs(study)
     assert (pairs.referred & (pairs.present == 1)).sum() == 1
     assert (
         "Edema"

@@ -3,7 +3,14 @@ from django.urls import reverse
 
 from referrals.services import outcomes, references
 from referrals.services.references import Truth
-from tests.referrals.factories import LEFT_BASE, RIGHT_APEX, make_case, make_study, set_truth
+from tests.referrals.factories import (
+    LEFT_BASE,
+    RIGHT_APEX,
+    analysed_pairs,
+    make_case,
+    make_study,
+    set_truth,
+)
 
 
 def listed(reference):
@@ -28,11 +35,11 @@ def test_readings_are_scored_against_the_new_version(study, reader):
     edema = study.findings.index("Edema")
 
     references.publish(study, [Truth(case.pk, "Edema", True, [LEFT_BASE])], "test")
-    pairs = outcomes.load(study)
+    pairs = analysed_pairs(study)
     assert (pairs.present[edema], pairs.iou[edema]) == (1, 1)
 
     references.publish(study, [Truth(case.pk, "Edema", None)], "test")
-    assert outcomes.load(study).present[edema] == -1
+    assert analysed_pairs(study).present[edema] == -1
 
 
 def test_an_unaided_reading_is_scored_again_too(manager):
@@ -97,5 +104,5 @@ def test_a_manager_alone_settles_one_case_after_another(study, manager):
 
     assert "without blinding by manager R1, who had read it" in study.references.get().provenance
     assert manager.call("get", f"cases/{first.pk}/reference/") == {"answers": answers}
-    assert outcomes.load(study).present.tolist() == [0] * 5
+    assert analysed_pairs(study).present.tolist() == [0] * 5
     assert manager.client.get(following).url == reverse("case-reference", args=[second.pk])

@@ -16,6 +16,7 @@ from tests.referrals.factories import (
     LEFT_BASE,
     RIGHT_APEX,
     Reader,
+    analysed_pairs,
     make_case,
     make_member,
     make_study,
@@ -143,7 +144,7 @@ def test_an_unaided_reading_is_compared_but_is_no_deferral(manager):
         set_truth(make_case(study, {"Edema": LEFT_BASE}), edema=True, atelectasis=False)
     for _ in range(2):
         reader.read(study, "Normal.")
-    assert len(set(outcomes.load(study).reading)) == 1
+    assert len(set(analysed_pairs(study).reading)) == 1
     by_arm = tables(manager, study, "groups/?by=arm")
     assert list(by_arm["Referrals by arm"]) == ["Aided"]
     assert by_arm["Accuracy by arm"]["Unaided arm"] == [1, 0, 1, 0, 1, 0, 1]

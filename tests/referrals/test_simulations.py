@@ -23,6 +23,7 @@ from tests.panels import KnownDetector
 from tests.referrals.factories import (
     LEFT_BASE,
     Reader,
+    analysed_pairs,
     make_case,
     make_member,
     make_study,
@@ -123,7 +124,7 @@ def test_nothing_simulated_enters_a_real_study(manager, sample):
 
     before, study = results(), click(manager)
     work_through_jobs()
-    assert len(outcomes.load(study).reading) == 75
+    assert len(analysed_pairs(study).reading) == 75
     assert results() == before
     assert not Reading.objects.filter(study=study, case__study=sample).exists()
 
