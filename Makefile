@@ -12,7 +12,7 @@ run: install
 install: .venv/installed
 
 test: install
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 check: install
 	$(BIN)/ruff check .

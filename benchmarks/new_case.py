@@ -42,7 +42,7 @@ def through_library(side: int) -> dict[str, float]:
     for seed in range(REPEATS + 1):
         file = dicom(chest(side, seed))
         with watch.timing(f"library_{side}_px") if seed else Stopwatch().timing("warm-up"):
-            image = decode_radiograph(file)
+            image = decode_radiograph(file, "chest.dcm")
             recording = Recording.from_image_samples(Source.SIMULATED, gaze, side / DEGREES)
             read = Read(labeler.label(REPORT), (side, side), recording.fixations((side, side)))
             referrals = refer(read, detector.detect([image])[0], list(Finding))

@@ -3,10 +3,17 @@
 from django.conf import settings
 from kombu.transport import pgmq
 from pgmq import PGMQueue
+from psycopg import Connection
 from psycopg_pool import ConnectionPool
 
 POOL_SIZE = 4
 POOL_TIMEOUT_S = 5
+
+
+def skip_waiting_for_disk(connection: Connection) -> None:
+    """A message only wakes a worker, and one that is lost is sent again."""
+    connection.execute("SET synchronous_commit = off")
+    connection.commit()
 
 
 class Transport(pgmq.Transport):
@@ -14,7 +21,12 @@ class Transport(pgmq.Transport):
         # Left to itself, pgmq rebuilds the address. It drops TLS options, breaks on a space in a
         # password, and takes localhost for a missing host.
         pool = ConnectionPool(
-            settings.DATABASE_URL, min_size=1, max_size=POOL_SIZE, timeout=POOL_TIMEOUT_S, open=True
+            settings.DATABASE_URL,
+            min_size=1,
+            max_size=POOL_SIZE,
+            timeout=POOL_TIMEOUT_S,
+            configure=skip_waiting_for_disk,
+            open=True,
         )
         queue = PGMQueue(pool=pool, init_extension=False)
         # So that the pool is closed with the connection.

@@ -5,6 +5,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 
 from referrals.models import (
+    AnalysisRun,
     AuditEntry,
     Case,
     Dictation,
@@ -19,6 +20,16 @@ from referrals.users import User
 
 ANSWERS_ARE_OUT = Q(study__feedback=Study.Feedback.PRACTICE) | Q(
     study__feedback=Study.Feedback.EXAM, study__closed_at__isnull=False
+)
+
+
+# Readers come in at the launch. Managers preview a draft, and read on only by protocol. It is built
+# once, since every call from the reading room asks.
+READING_ROLES = Membership.objects.filter(
+    Q(role=Role.READER, study__launched_at__isnull=False)
+    | Q(Q(study__launched_at=None) | Q(study__managers_read=True), role=Role.MANAGER),
+    active=True,
+    study__simulated=False,
 )
 
 
@@ -53,11 +64,7 @@ def memberships(user: User) -> QuerySet[Membership]:
 
 
 def reading_memberships(user: User) -> QuerySet[Membership]:
-    """Readers come in at the launch. Managers preview a draft, and read on only by protocol."""
-    reads = Q(role=Role.READER, study__launched_at__isnull=False)
-    previews = Q(study__launched_at=None) | Q(study__managers_read=True)
-    allowed = reads | (Q(role=Role.MANAGER) & previews)
-    return memberships(user).filter(allowed, study__simulated=False)
+    return READING_ROLES.filter(user=user)
 
 
 def studies(user: User) -> QuerySet[Study]:
@@ -93,8 +100,18 @@ def managed_readings(user: User) -> QuerySet[Reading]:
     return Reading.objects.filter(study__in=managed_studies(user))
 
 
+def read_by(user: User, path: str = "") -> Q:
+    """Whether the reading at the end of `path` is the user's own, in a study that they may read."""
+    studies = reading_memberships(user).values("study")
+    return Q((f"{path}reader", user), (f"{path}study__in", studies))
+
+
 def own_readings(user: User) -> QuerySet[Reading]:
-    return Reading.objects.filter(reader=user, study__in=reading_memberships(user).values("study"))
+    return Reading.objects.filter(read_by(user))
+
+
+def own_runs(user: User) -> QuerySet[AnalysisRun]:
+    return AnalysisRun.objects.filter(read_by(user, "reading__"))
 
 
 def viewable_readings(user: User) -> QuerySet[Reading]:
@@ -127,7 +144,7 @@ def lessons(user: User) -> QuerySet[Reading]:
 
 
 def own_referrals(user: User) -> QuerySet[Referral]:
-    return Referral.objects.filter(run__reading__in=own_readings(user))
+    return Referral.objects.filter(read_by(user, "run__reading__"))
 
 
 def own_dictations(user: User) -> QuerySet[Dictation]:

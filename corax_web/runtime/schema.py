@@ -7,7 +7,7 @@ from django.db.migrations.loader import MigrationLoader
 
 def is_migrated() -> bool:
     loader = MigrationLoader(connection)
-    return loader.applied_migrations.keys() >= loader.graph.nodes.keys()
+    return set(loader.applied_migrations) >= set(loader.graph.nodes)
 
 
 def migrate() -> None:

@@ -21,7 +21,7 @@ from corax_web.runtime.forks import Fork, aside
 from corax_web.runtime.schema import migrate
 from corax_web.wsgi import application
 from referrals.queues import Queue
-from referrals.services import health, starter_studies
+from referrals.services import health, reports, starter_studies
 
 SITE_THREADS = 6
 
@@ -36,8 +36,9 @@ def serve(
     capture_strays()
     with aside() as other_process:
         prepared = other_process.submit(prepare_database)
-        # Every view is imported once, here, and shared by the site's processes.
+        # The views and the labeler are loaded once, here, and shared by the site's processes.
         get_resolver().check()
+        reports.site_labeler()
         prepared.result()
     # The collector writes to what it visits, which would copy the shared pages.
     gc.freeze()

@@ -19,7 +19,7 @@ from referrals.api.base import ViewSet, pixels_response, validated
 from referrals.api.dictations import DictationSerializer, TakeSerializer
 from referrals.api.labels import WrittenReportSerializer
 from referrals.api.referrals import AnalysisSerializer
-from referrals.models import AnalysisRun, Reading, Report
+from referrals.models import Reading, Report
 from referrals.services import gaze, order, readings
 from referrals.services.reports import Draft
 
@@ -145,8 +145,7 @@ class ReadingViewSet(mixins.RetrieveModelMixin, ViewSet[Reading]):
     @action(["get"], detail=True)
     def analysis(self, request: Request, pk: str) -> Response:
         """The referrals, once its state is done. A reading has none in the unaided arm."""
-        runs = AnalysisRun.objects.filter(reading__in=access.own_readings(self.user))
-        run = get_object_or_404(runs.select_related("reading"), reading=pk)
+        run = get_object_or_404(access.own_runs(self.user).select_related("reading"), reading=pk)
         self.viewable(run.reading)
         return Response(AnalysisSerializer(run).data)
 

@@ -16,7 +16,7 @@ from referrals.api.people import InvitationSerializer, MemberSerializer
 from referrals.api.readings import ReadingSerializer
 from referrals.links import public_url
 from referrals.models import Amendment, Membership, Study
-from referrals.services import order, people, protocol, samples, studies
+from referrals.services import cases, order, people, protocol, samples, studies
 
 STATUS_FIELDS = ["simulated", "created_at", "launched_at", "closed_at"]
 
@@ -136,10 +136,7 @@ class StudyViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet[Stu
     @action(["get"], detail=True, parser_classes=[MultiPartParser])
     def cases(self, request: Request, pk: str) -> Response:
         """The study's cases."""
-        listed = self.get_object().cases.select_related("image", "detection")
-        return self.paginated(
-            listed.defer("detection__evidence", "detection__scores"), CaseSerializer
-        )
+        return self.paginated(cases.listed(self.get_object()), CaseSerializer)
 
     @extend_schema(request=UploadSerializer, responses=UPLOAD_REPLIES)
     @cases.mapping.post

@@ -3,13 +3,14 @@
 from typing import IO
 
 from django.db import transaction
+from django.db.models import Prefetch, QuerySet
 from django.db.models.deletion import Collector, ProtectedError
 
 from corax.imaging.limits import MAX_IMAGE_BYTES
 from corax.imaging.radiograph import Radiograph
 from corax.imaging.tags import ImageWarning, warnings_from
 from referrals.errors import ConflictError
-from referrals.models import Case, HeldImage, Image, Study
+from referrals.models import Case, Detection, HeldImage, Image, Study
 from referrals.services import audit, detections, import_steps, jobs, progress, studies
 from referrals.services.images import delete_if_unused, store_image
 from referrals.users import User
@@ -21,6 +22,13 @@ class ImageHeldError(ConflictError):
     def __init__(self, held: HeldImage) -> None:
         super().__init__(f"{held}: {HELD}")
         self.held = held
+
+
+def listed(study: Study) -> QuerySet[Case]:
+    """For paging. A join would also be made for every row before the page."""
+    detections = Prefetch("detection", Detection.objects.only("not_analysed"))
+    images = Prefetch("image", Image.objects.only("width", "height", "tags"))
+    return study.cases.prefetch_related(detections, images)
 
 
 def add_upload(study: Study, upload: IO[bytes]) -> tuple[Case, bool]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from django.db import transaction
+from django.db import connection, transaction
 
 from corax import detection as library
 from corax.findings import Finding
@@ -30,7 +30,7 @@ def request_scoring(study: Study) -> None:
 
 def score_next_batch(scoring: Scoring) -> jobs.Write:
     unscored = scoring.study.cases.filter(detection=None)
-    score(scoring.study, list(unscored.select_related("image")[:BATCH_SIZE]))
+    score(scoring.study, list(unscored[:BATCH_SIZE]))
 
     def go_on() -> None:
         scoring.study.scorings.filter(pk__lt=scoring.pk, lease_until=None).delete()
@@ -40,9 +40,11 @@ def score_next_batch(scoring: Scoring) -> jobs.Write:
     return go_on
 
 
+@transaction.atomic
 def score(study: Study, cases: Sequence[Case]) -> None:
     """Give each case its detection. This loads the detector, so only workers call it."""
-    if not cases or not study.detector:
+    cases = still_unscored(cases) if study.detector else []
+    if not cases:
         return
     detector = loaded_detector(study.detector)
     known = Detection.objects.filter(detector_version=detector.version)
@@ -56,6 +58,15 @@ def score(study: Study, cases: Sequence[Case]) -> None:
         # A draft's detector may have been changed meanwhile.
         waiting = study.cases.filter(image=image, detection=None, study__detector=study.detector)
         waiting.update(detection=pk)
+
+
+def still_unscored(cases: Sequence[Case]) -> list[Case]:
+    """Once no other worker is scoring their images: two networks on the same cores both crawl."""
+    with connection.cursor() as cursor:
+        images = sorted(case.image_id for case in cases)
+        cursor.execute("SELECT pg_advisory_xact_lock(id) FROM unnest(%s::bigint[]) id", [images])
+    waiting = Case.objects.filter(pk__in=[case.pk for case in cases], detection=None)
+    return list(waiting.select_related("image"))
 
 
 @lru_cache(maxsize=2)

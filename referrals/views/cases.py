@@ -16,12 +16,11 @@ CASES_A_PAGE = 50
 @ensure_csrf_cookie
 def case_list(request: HttpRequest, pk: int) -> HttpResponse:
     study = managed_study(request, pk)
-    listed = study.cases.select_related("image", "detection").defer("detection__evidence")
     context = {
         "study": study,
         "intake": progress.intake(study),
         "sample_count": len(samples.sample_list()),
-        "page": Paginator(listed, CASES_A_PAGE).get_page(request.GET.get("page")),
+        "page": Paginator(cases.listed(study), CASES_A_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "studies/cases.html", context)
 

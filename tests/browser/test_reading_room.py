@@ -84,7 +84,6 @@ def test_an_unaided_case_can_be_left_after_another_tab_has_submitted_it(page, si
     site.api.post(f"readings/{current(site, study)['id']}/submit/", text="Normal.")
     page.get_by_label("Your report").fill("Edema.")
     page.reload()
-    page.get_by_role("button", name="Next case").click()
     expect(page.get_by_text("2 of 3")).to_be_visible()
 
 
