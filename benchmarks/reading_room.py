@@ -21,6 +21,7 @@ from corax_web.commands.stored import opened_site
 SIDE, CASES = 3000, 21
 SCREENS = {"laptop": (1366, 768), "monitor": (2560, 1440)}
 QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+UNDECIDED = "#referrals > [data-verdict=open]"
 SECONDS_UNTIL = """async ([button, result]) => {
   const frame = () => new Promise(requestAnimationFrame);
   const start = performance.now();
@@ -51,8 +52,8 @@ def waits(page: Page) -> dict[str, float]:
         page.locator("textarea").fill(REPORT)
         # A reader takes longer than this, in which the next image is fetched.
         page.wait_for_timeout(1500)
-        time_click("submit_to_referrals", "#submit", "#referrals > *")
-        while (undecided := page.locator("#referrals > [data-verdict=open]")).count():
+        time_click("submit_to_referrals", "#submit", UNDECIDED)
+        while (undecided := page.locator(UNDECIDED)).count():
             with page.expect_response("**/decision/"):
                 undecided.first.get_by_role("button", name="Accept").click()
             page.wait_for_timeout(50)

@@ -5,9 +5,9 @@
 It starts its own `corax serve` on two studies of 10,000 scored cases, which share one image's
 pixels. The clients run on the same cores.
 
-`submits_per_s` is for the study with referrals, where each submit is also analysed by the worker,
-decided on and finished before the next case. `unaided_submits_per_s` is for the study without,
-which takes the two calls that an annotation tool takes.
+`submits_per_s` counts that loop of two calls, which is an annotation tool's, in a study without
+referrals. `aided_submits_per_s` is for the study with them, where each submit is also analysed by
+the worker, decided on and finished before the next case.
 """
 
 import time
@@ -142,7 +142,7 @@ def main() -> None:
             runs = {design: together(site, readers, pk) for design, pk in studies.items()}
             figures["final_memory_mb"] = site.memory_mb()
             stored = {design: stored_submits(folder, pk) for design, pk in studies.items()}
-    for design, prefix in {"aided": "", "unaided": "unaided_"}.items():
+    for design, prefix in {"unaided": "", "aided": "aided_"}.items():
         submits, seconds = runs[design]
         figures[f"{prefix}submits_per_s"] = submits / seconds
         figures[f"{prefix}lost_or_doubled"] = abs(stored[design] - submits)

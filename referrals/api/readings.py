@@ -20,7 +20,7 @@ from referrals.api.dictations import DictationSerializer, TakeSerializer
 from referrals.api.labels import WrittenReportSerializer
 from referrals.api.referrals import AnalysisSerializer
 from referrals.models import Reading, Report
-from referrals.services import gaze, order, readings
+from referrals.services import audit, gaze, order, readings
 from referrals.services.reports import Draft
 
 
@@ -156,6 +156,9 @@ class ReadingViewSet(mixins.RetrieveModelMixin, ViewSet[Reading]):
         reading = self.get_object()
         if not order.image_is_due(reading):
             raise NotFound
+        if reading.state in (Reading.State.WAITING, Reading.State.FINISHED):
+            # Opening a case has a row of its own.
+            audit.viewed(self.user.pk, reading.case, "image", reading=reading.pk)
         return pixels_response(reading.case.image)
 
     @extend_schema(request=DraftSerializer, responses={204: None})

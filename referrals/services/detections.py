@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from django.db import connection, transaction
+from django.db import IntegrityError, connection, transaction
 
 from corax import detection as library
 from corax.findings import Finding
@@ -30,7 +30,13 @@ def request_scoring(study: Study) -> None:
 
 def score_next_batch(scoring: Scoring) -> jobs.Write:
     unscored = scoring.study.cases.filter(detection=None)
-    score(scoring.study, list(unscored[:BATCH_SIZE]))
+    batch = list(unscored[:BATCH_SIZE])
+    try:
+        score(scoring.study, batch)
+    except (FileNotFoundError, IntegrityError):
+        # Unless a manager has removed one of them meanwhile, and the rest need another turn.
+        if Case.objects.filter(pk__in=[case.pk for case in batch]).count() == len(batch):
+            raise
 
     def go_on() -> None:
         scoring.study.scorings.filter(pk__lt=scoring.pk, lease_until=None).delete()

@@ -2,15 +2,23 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection, transaction
 
 from corax.adjudication import Answer
+from corax.detection import Detection
 from referrals.errors import ConflictError
-from referrals.models import Role, Vote
-from referrals.services import erasure, order, people, questions, studies, voting
-from tests.referrals.factories import make_case, make_member
+from referrals.models import Job, Role, Vote
+from referrals.services import cases, detections, erasure, order, people, questions, studies, voting
+from tests.referrals.factories import (
+    make_case,
+    make_member,
+    make_radiograph,
+    make_study,
+    work_through_jobs,
+)
 from tests.server import wait_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -21,19 +29,20 @@ def someone_waits():
         return cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone()
 
 
+def then_disconnect(request, *arguments):
+    try:
+        return request(*arguments)
+    finally:
+        connection.close()
+
+
 @contextmanager
 def ahead_of(study, request, *arguments):
     """Hold the study while the request waits for it. Yields the request's future."""
 
-    def run():
-        try:
-            return request(*arguments)
-        finally:
-            connection.close()
-
     with ThreadPoolExecutor() as pool, transaction.atomic():
         studies.lock(study)
-        future = pool.submit(run)
+        future = pool.submit(then_disconnect, request, *arguments)
         wait_for(someone_waits)
         yield future
 
@@ -61,3 +70,47 @@ def test_an_adjudicator_who_is_being_erased_leaves_no_vote(study, manager):
         erasure.erase_member(voter.memberships.get(), manager.user)
     assert isinstance(casting.exception(), ConflictError)
     assert not Vote.objects.exists()
+
+
+@pytest.fixture
+def meanwhile(monkeypatch):
+    """A detector that, at its first batch, has another connection make a request."""
+    batches = []
+
+    def install(request, *arguments, until):
+        def detect(images):
+            batches.append(len(images))
+            if len(batches) == 1:
+                future = pool.submit(then_disconnect, request, *arguments)
+                wait_for(lambda: until(future))
+            return [Detection() for _ in images]
+
+        detector = SimpleNamespace(version="made up", detect=detect)
+        monkeypatch.setattr(detections, "loaded_detector", lambda spec: detector)
+        return batches
+
+    with ThreadPoolExecutor() as pool:
+        yield install
+
+
+def test_two_workers_do_not_score_one_image(study, meanwhile):
+    case, _ = cases.add_case(study, make_radiograph())
+    other = []
+
+    def waits_or_is_done(future):
+        other.append(future)
+        return future.done() or someone_waits()
+
+    batches = meanwhile(detections.score, study, [case], until=waits_or_is_done)
+    work_through_jobs()
+    other[0].result()
+    assert batches == [1]
+
+
+def test_removing_a_case_that_is_being_scored_does_not_stop_the_rest(manager, meanwhile):
+    draft = make_study(manager.user, launched_at=None)
+    (removed, _), (kept, _) = (cases.add_case(draft, make_radiograph()) for _ in range(2))
+    meanwhile(cases.remove_case, removed, until=lambda future: future.done())
+    work_through_jobs()
+    assert draft.cases.exclude(detection=None).get() == kept
+    assert not draft.scorings.filter(state=Job.State.FAILED).exists()
