@@ -1,4 +1,4 @@
-"""What referrals did to readers' answers and time. docs/dashboard.md defines each figure."""
+"""What referrals did to readers' answers and time. docs/methods.md defines each figure."""
 
 from collections.abc import Iterator
 from enum import StrEnum

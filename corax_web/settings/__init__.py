@@ -1,4 +1,4 @@
-"""Django's settings. What a site may change comes from the environment: see docs/running.md."""
+"""Django's settings. What a site may change comes from the environment: see docs/deployment.md."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Signing in, the mail that resets passwords, and OpenID Connect: see docs/administration.md."""
+"""Signing in, the mail that resets passwords, and OpenID Connect: see docs/deployment.md."""
 
 import os
 import re

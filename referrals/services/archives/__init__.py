@@ -1,1 +1,1 @@
-"""A whole study in one file, which another site imports. docs/exports.md has the format."""
+"""A whole study in one file, which another site imports. docs/formats.md has the format."""
