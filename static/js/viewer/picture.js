@@ -4,6 +4,9 @@ import { request } from "../api.js";
 
 const SMALLEST_LEVEL_PX = 64;
 
+// Kept between frames: getting megabytes of fresh memory costs more than filling them.
+let scratch = new Uint32Array();
+
 export async function fetchPicture(path) {
   const buffer = await (await request("GET", path)).arrayBuffer();
   const length = new DataView(buffer).getUint32(0, true);
@@ -60,12 +63,13 @@ export function greyTable([black, white], inverted) {
 /** Paint a rectangle of a level, through the table, onto a canvas of that size. */
 export function paint(canvas, level, table, [left, top, width, height]) {
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  const image = new ImageData(width, height);
-  const out = new Uint32Array(image.data.buffer);
+  if (scratch.length < width * height) scratch = new Uint32Array(width * height);
+  const out = scratch;
+  const image = new ImageData(new Uint8ClampedArray(out.buffer, 0, 4 * width * height), width, height);
   const { pixels } = level;
   for (let y = 0, at = 0; y < height; y++) {
     const start = (top + y) * level.width + left;
     for (let from = start; from < start + width; from++) out[at++] = table[pixels[from]];
   }
-  canvas.getContext("2d").putImageData(image, 0, 0);
+  canvas.getContext("2d", { alpha: false }).putImageData(image, 0, 0);
 }
