@@ -37,6 +37,13 @@ class Refusal(click.ClickException):
     exit_code = 2
 
 
+def with_way_on(error: click.UsageError) -> str:
+    """A bad value's message says what is wrong. Any other needs the list of options."""
+    if type(error) is click.BadParameter or error.ctx is None:
+        return error.format_message()
+    return f"{error.format_message()} See `{error.ctx.command_path} --help`."
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -59,8 +66,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise Refusal(str(error)) from error
+        except click.exceptions.NoArgsIsHelpError:
+            raise
         except click.UsageError as error:
-            raise Refusal(error.format_message()) from error
+            raise Refusal(with_way_on(error)) from error
         except OSError as error:
             if error.filename is None:
                 raise

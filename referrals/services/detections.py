@@ -8,6 +8,7 @@ import numpy as np
 from django.db import IntegrityError, connection, transaction
 
 from corax import detection as library
+from corax.collector import loading_for_good
 from corax.findings import Finding
 from corax.regions import Region
 from referrals.models import Case, Detection, Image, Job, Scoring, Study
@@ -77,9 +78,10 @@ def still_unscored(cases: Sequence[Case]) -> list[Case]:
 
 @lru_cache(maxsize=2)
 def loaded_detector(spec: str) -> library.Detector:
-    from corax.networks.detectors import load_detector
+    with loading_for_good():
+        from corax.networks.detectors import load_detector
 
-    return load_detector(spec)
+        return load_detector(spec)
 
 
 def to_row(image: Image, detection: library.Detection, version: str) -> Detection:
