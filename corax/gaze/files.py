@@ -44,9 +44,11 @@ UNRECOGNISED = (
     "this is not a gaze file that CoRaX knows: Tobii Pro Lab, Gazepoint, EyeLink ASC, SMI, Pupil "
     "Labs, BIDS, or a CSV with the columns t_ms,x_px,y_px or start_ms,end_ms,x_px,y_px"
 )
-# No tracker is faster than 5,000 Hz, and no reader's median fixation is this short.
-MIN_STEP_MS = 0.2
-MIN_DURATION_MS = 10.0
+# Past these, a median step between samples or a median fixation is in another unit of time.
+MIN_STEP_MS, MAX_STEP_MS = 0.2, 400.0
+MIN_DURATION_MS, MAX_DURATION_MS = 10.0, 60_000.0
+# Fewer samples than this may well be far apart.
+MIN_SAMPLES_FOR_A_RATE = 20
 MAX_NAME_CHARACTERS = 300
 
 
@@ -232,13 +234,21 @@ def _usable(rows: Floats) -> Floats:
     if rows.shape[1] == 4:
         rows = rows[~lost & (rows[:, 1] >= rows[:, 0])]
         rows = rows[np.diff(rows, axis=0, prepend=np.nan).any(axis=1)]
-        too_quick = not len(rows) or float(np.median(rows[:, 1] - rows[:, 0])) < MIN_DURATION_MS
+        usual_ms = float(np.median(rows[:, 1] - rows[:, 0])) if len(rows) else 0
+        _check_unit(usual_ms, MIN_DURATION_MS, MAX_DURATION_MS)
     else:
         rows[lost, 1:] = np.nan
-        too_quick = len(rows) > 1 and typical_step_ms(rows[:, 0]) < MIN_STEP_MS
-    if too_quick:
-        raise InputError("the times barely advance; check their unit, and that none was rounded")
+        if len(rows) > 1:
+            longest = MAX_STEP_MS if len(rows) >= MIN_SAMPLES_FOR_A_RATE else np.inf
+            _check_unit(typical_step_ms(rows[:, 0]), MIN_STEP_MS, longest)
     return rows
+
+
+def _check_unit(usual_ms: float, shortest: float, longest: float) -> None:
+    if usual_ms < shortest:
+        raise InputError("the times barely advance; check their unit, and that none was rounded")
+    if usual_ms > longest:
+        raise InputError(f"the times advance by {usual_ms / 1000:,.1f} s a row; check their unit")
 
 
 def _on_screen(export: Export, given: Screen) -> GazeFile:

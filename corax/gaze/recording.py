@@ -78,8 +78,7 @@ class Recording:
     @classmethod
     def from_fixations(cls, source: Source, fixations: Fixations) -> Self:
         """From ready-made fixations in image pixels."""
-        if len(fixations) > MAX_FIXATIONS:
-            raise InputError(f"there are over {MAX_FIXATIONS:,} fixations, which is the limit")
+        check_length(len(fixations), "fixations", MAX_FIXATIONS)
         _check_px_per_degree(fixations.px_per_degree)
         if not (np.abs(fixations.table()) <= MAX_MAGNITUDE).all():
             raise InputError("a fixation lacks a time or a position, or one is far too large")
@@ -94,8 +93,8 @@ class Recording:
             raise InputError("a recording has exactly one source of gaze")
         samples = _in_order(np.concatenate([chunk.samples for chunk in chunks]))
         viewport = _in_order(np.concatenate([chunk.viewport for chunk in chunks]))
-        _check_length(len(samples), "samples", MAX_SAMPLES)
-        _check_length(len(viewport), "viewport rows", MAX_VIEWPORT_ROWS)
+        check_length(len(samples), "samples", MAX_SAMPLES)
+        check_length(len(viewport), "viewport rows", MAX_VIEWPORT_ROWS)
         ready_made = _in_order(np.concatenate([chunk.ready_made.table() for chunk in chunks]))
         return cls(chunks[0].source, samples, viewport, Fixations(*ready_made.T))
 
@@ -169,7 +168,7 @@ def _table(rows: ArrayLike, what: str, columns: Sequence[str], limit: int) -> Fl
     refusal = InputError(f"{what} must be a list of [{', '.join(columns)}], in numbers")
     if not isinstance(rows, list | tuple | np.ndarray):
         raise refusal
-    _check_length(len(rows), what, limit)
+    check_length(len(rows), what, limit)
     try:
         table = np.array(rows if len(rows) else np.empty((0, len(columns))), np.float64)
     except (TypeError, ValueError, OverflowError) as error:
@@ -181,7 +180,7 @@ def _table(rows: ArrayLike, what: str, columns: Sequence[str], limit: int) -> Fl
     return table
 
 
-def _check_length(length: int, what: str, limit: int) -> None:
+def check_length(length: int, what: str, limit: int) -> None:
     if length > limit:
         raise InputError(f"there are over {limit:,} {what}, which is the limit")
 

@@ -19,7 +19,9 @@ from corax.tables import SEPARATORS, plain
 
 HEAD_CHARACTERS = 200_000
 MAX_LINES_ABOVE_HEADER = 200
-BATCH_ROWS = 20_000
+# Thousands separators are looked for in the first batch. Later ones are small enough to be gone
+# before the garbage collector looks, which nearly halves the time.
+FIRST_BATCH_ROWS, BATCH_ROWS = 20_000, 500
 BLOCK_CHARACTERS = 1_000_000
 MISSING = frozenset({"", "-", ".", "na", "n/a", "#n/a", "null", "none"})
 
@@ -79,17 +81,19 @@ class Table:
         positions = [self.position(pattern) for pattern in (*numbers, *labels)]
         rows = map(itemgetter(-1, *positions), self._rows(keep))
         parts: list[list[np.ndarray]] = [[np.empty(0)] for _ in range(len(positions) + 1)]
-        while batch := list(islice(rows, BATCH_ROWS)):
+        size = FIRST_BATCH_ROWS
+        while batch := list(islice(rows, size)):
             lines, *columns = zip(*batch, strict=True)
             for index, cells in enumerate(columns):
                 if index >= len(numbers):
                     parts[index].append(np.array([sys.intern(c.strip()) for c in cells], object))
                     continue
                 name = self.header[positions[index]]
-                if len(parts[-1]) == 1:
+                if size == FIRST_BATCH_ROWS:
                     self._check_grouping(name, cells, lines)
                 parts[index].append(_numbers(name, cells, lines))
             parts[-1].append(np.array(lines, np.float64))
+            size = BATCH_ROWS
         *read, all_lines = map(np.concatenate, parts)
         named = dict(zip(numbers, read, strict=False))
         return Columns(all_lines, named, dict(zip(labels, read[len(numbers) :], strict=True)))

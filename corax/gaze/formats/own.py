@@ -1,11 +1,14 @@
 """CoRaX's own CSV: `t_ms,x_px,y_px` for samples, or `start_ms,end_ms,x_px,y_px` for fixations."""
 
+import re
+
 import numpy as np
 
 from corax.errors import InputError
 from corax.gaze.fixations import Floats
-from corax.gaze.formats.columns import Sheet
+from corax.gaze.formats.columns import Sheet, Table
 from corax.gaze.formats.export import Export
+from corax.gaze.recording import MAX_FIXATIONS, MAX_SAMPLES, check_length
 from corax.tables import plain
 
 FORMAT = "corax"
@@ -13,14 +16,20 @@ FORMAT = "corax"
 MAX_OVERLAP_MS = 20.0
 # Fractions of the screen pass 1 where the gaze leaves it.
 LARGEST_FRACTION = 2
+# What trackers write for both x and y of a lost sample.
+LOST = (0, -1)
+LINE_WITH_DIGIT = re.compile(r"^(?=[^\n\d]{0,20}\d)", re.MULTILINE)
 
 
 def read(sheet: Sheet) -> Export | None:
     if table := sheet.find("tms", "xpx", "ypx"):
+        _check_rows(table, "samples", MAX_SAMPLES)
         columns = table.read(["tms", "xpx", "ypx"])
         start = end = columns.filled("tms", "t_ms")
         rows = np.column_stack([start, columns.number("xpx"), columns.number("ypx")])
+        rows[(rows[:, 1] == rows[:, 2]) & np.isin(rows[:, 1], LOST), 1:] = np.nan
     elif table := sheet.find("startms", "endms", "xpx", "ypx"):
+        _check_rows(table, "fixations", MAX_FIXATIONS)
         columns = table.read(["startms", "endms", "xpx", "ypx"])
         start, end = columns.filled("startms", "start_ms"), columns.filled("endms", "end_ms")
         rows = np.column_stack([start, end, columns.number("xpx"), columns.number("ypx")])
@@ -44,8 +53,15 @@ def read(sheet: Sheet) -> Export | None:
     return Export(FORMAT, rows)
 
 
+def _check_rows(table: Table, what: str, limit: int) -> None:
+    """The file is one reading, so one that is too long is refused before it is parsed."""
+    if table.text.count("\n") > limit:
+        below_header = table.text.split("\n", table.header_line)[-1]
+        check_length(len(LINE_WITH_DIGIT.findall(below_header)), what, limit)
+
+
 def _check_for_fractions(points: Floats) -> None:
-    """Whole numbers near zero say nothing: trackers write 0 or -1 for a lost sample."""
+    """Whole numbers near zero say nothing, since they may stand for lost gaze."""
     in_pixels = (np.abs(points) > LARGEST_FRACTION).any(axis=1)
     in_fractions = ~in_pixels & (points % 1 > 0).any(axis=1)
     if in_fractions.sum() > in_pixels.sum():

@@ -8,7 +8,7 @@ import pytest
 
 from corax.errors import InputError
 from corax.gaze.files import PlacementUnknownError, parse_gaze, read_gaze, read_image_gaze
-from corax.gaze.formats import containers
+from corax.gaze.formats import containers, own
 from corax.gaze.screen import Screen
 from corax.regions import Box
 
@@ -303,6 +303,8 @@ def test_rows_of_our_own_csv_may_come_in_any_order():
         ("t_ms,x_px,y_px\n0,1,5,1,5", "line 2 has more cells"),
         ("t_ms,x_px,y_px,x_px\n0,1,1,1", "two columns"),
         ("t_ms,x_px,y_px\n0,1,1\n0.017,1,1\n0.033,1,1", "check their unit"),
+        ("t_ms,x_px,y_px" + "".join(f"\n{n * 500},9,9" for n in range(20)), "by 0.5 s a row"),
+        ("start_ms,end_ms,x_px,y_px\n0,250000,9,9", "by 250.0 s a row"),
         ("t_ms,x_px,y_px\n0,1,1\n10,1,1\n0,5,5\n10,5,5", "lines 2 and 4 cover the same time"),
         ("t_ms;x_px;y_px\n983;1;1\n1.000;1;1", "thousands"),
         ("t_ms,x_px,y_px\n0,0.4,0.5\n10,0,0\n20,1.02,0.5", "fractions from 0 to 1"),
@@ -323,6 +325,21 @@ def test_rows_of_our_own_csv_may_come_in_any_order():
 def test_what_holds_no_usable_gaze_is_refused_with_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         parse(text)
+
+
+@pytest.mark.parametrize("lost", ["0,0", "-1,-1"])
+def test_a_trackers_mark_for_lost_gaze_is_no_fixation_in_the_corner(lost):
+    marked = OWN.replace(",,", f",{lost}")
+    assert marked != OWN
+    assert parse(marked).to_json() == parse(OWN).to_json()
+
+
+def test_too_long_a_reading_is_refused_before_its_rows_are_parsed(monkeypatch):
+    monkeypatch.setattr(own, "MAX_SAMPLES", 3)
+    at_the_limit = "Reading 1\nt_ms,x_px,y_px\n0,5,5\n\n10,5,5\n,,\n20,5,5\n"
+    assert len(parse(at_the_limit).samples) == 3
+    with pytest.raises(InputError, match="over 3 samples"):
+        parse(f"{at_the_limit}30,left,5\n")
 
 
 def test_gzip_is_unpacked_only_up_to_the_limit(monkeypatch):
