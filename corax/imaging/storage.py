@@ -20,6 +20,7 @@ import struct
 
 import imagecodecs
 import numpy as np
+from isal import igzip
 
 from corax.errors import InputError
 from corax.imaging.limits import MAX_PIXELS
@@ -46,7 +47,7 @@ def pack(radiograph: Radiograph) -> bytes:
     header += b" " * (len(header) % 2)
     pixels = np.ascontiguousarray(radiograph.pixels, "<u2")
     content = b"".join((LENGTH.pack(len(header)), header, pixels.data))
-    return bytes(imagecodecs.gzip_encode(content, level=1))
+    return igzip.compress(content, compresslevel=2, mtime=0)
 
 
 def unpack(packed: bytes) -> Radiograph:

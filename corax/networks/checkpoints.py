@@ -2,21 +2,25 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from corax.errors import InputError
+
+Network = TypeVar("Network", bound=nn.Module)
 
 FORMAT = 1
 SCALE = ":scale"
 # Larger tensors are stored as 8-bit integers with a scale for each row: a quarter of the size.
 MAX_EXACT_VALUES = 50_000
+RANDOM_FILLS = (nn.init.kaiming_uniform_, nn.init.normal_, Tensor.normal_)
 
 
 def save_checkpoint(network: nn.Module, kind: str, about: Mapping[str, Any], path: Path) -> None:
@@ -53,6 +57,30 @@ def read_checkpoint(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str,
         if not name.endswith(SCALE)
     }
     return weights, about
+
+
+class WithoutRandomFills(TorchFunctionMode):
+    """Unlike the meta device, this still computes the buffers that checkpoints leave out."""
+
+    def __torch_function__(
+        self,
+        func: Callable[..., object],
+        types: object,
+        args: Sequence[object] = (),
+        kwargs: Mapping[str, object] | None = None,
+    ) -> object:
+        kwargs = kwargs or {}
+        if func in RANDOM_FILLS:
+            return args[0] if args else kwargs["tensor"]
+        return func(*args, **kwargs)
+
+
+def built_with(weights: Mapping[str, Tensor], build: Callable[[], Network]) -> Network:
+    """A network with these weights, made without drawing random ones first."""
+    with WithoutRandomFills():
+        network = build()
+    network.load_state_dict(weights, assign=True)
+    return network
 
 
 def digest_of(path: Path) -> str:

@@ -10,7 +10,7 @@ from corax.detectors.calibration import Calibration, Rule
 from corax.detectors.framing import Frame
 from corax.detectors.pipeline import RawScores
 from corax.findings import Finding
-from corax.networks.checkpoints import digest_of, read_checkpoint, save_checkpoint
+from corax.networks.checkpoints import built_with, digest_of, read_checkpoint, save_checkpoint
 from corax.networks.chexformer import Architecture, ChexFormer
 from corax.networks.devices import as_batch, half_precision, ready
 
@@ -46,8 +46,8 @@ class ChexFormerScorer:
             for finding in self.calibration.rules
             if (name := map_for(finding, about["outlined"]))
         }
-        self.network = ChexFormer(Architecture(**about["architecture"]), len(self.outputs))
-        self.network.load_state_dict(weights)
+        architecture = Architecture(**about["architecture"])
+        self.network = built_with(weights, lambda: ChexFormer(architecture, len(self.outputs)))
         ready(self.network, device)
 
     @torch.inference_mode()

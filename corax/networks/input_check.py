@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from corax.detectors.framing import Frame
-from corax.networks.checkpoints import digest_of, read_checkpoint
+from corax.networks.checkpoints import built_with, digest_of, read_checkpoint
 from corax.networks.chexformer import standardised
 from corax.networks.devices import as_batch, ready
 
@@ -45,8 +45,7 @@ class InputNetwork(nn.Module):
 class InputCheck:
     def __init__(self, path: Path, device: torch.device) -> None:
         self.version, self.device = digest_of(path)[:4], device
-        self.network = InputNetwork()
-        self.network.load_state_dict(read_checkpoint(path, "input-check")[0])
+        self.network = built_with(read_checkpoint(path, "input-check")[0], InputNetwork)
         ready(self.network, device)
 
     @torch.inference_mode()

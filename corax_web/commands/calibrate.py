@@ -53,13 +53,14 @@ def command(
     if out.exists():
         raise InputError(f"{out}: exists, and a study may be using it; choose another name")
     reference = read_reference(reference_file)
+    detector = options.load_detector(spec)
 
     from corax.detectors.site import calibrate
     from corax.evaluation.detectors import as_json as figures_as_json
     from corax.evaluation.detectors import score_figures
-    from corax.networks.detectors import load_detector, split_spec
+    from corax.networks.detectors import split_spec
 
-    fit = calibrate(load_detector(spec), paths, reference, rate, only_fitted, with_progress)
+    fit = calibrate(detector, paths, reference, rate, only_fitted, with_progress)
     fit.calibration.save(out)
     setting = f"{split_spec(spec)[0]}+{out}"
     figures = figures_as_json(score_figures(fit.unseen, fit.reference))

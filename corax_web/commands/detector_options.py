@@ -1,19 +1,20 @@
 """What the commands that run or measure detectors share."""
 
-import gc
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from corax.collector import loading_for_good
 from corax_web.commands.output import FILE, print_table
 
 if TYPE_CHECKING:
     from corax.detectors.pipeline import CalibratedDetector
 
 SPEC_HELP = (
-    "compact, FILE.safetensors, FILE.csv, xrv[:WEIGHTS] or clip:MODEL; add +CALIBRATION.json."
+    "compact (the default, which ships with CoRaX), FILE.safetensors, another system's scores in "
+    "FILE.csv, xrv[:WEIGHTS] or clip:MODEL. Add +FILE.json to use a calibration."
 )
 HEADINGS = {
     "auc": "AUC",
@@ -45,15 +46,10 @@ drawn_at_option = click.option(
 
 def load_detector(spec: str) -> "CalibratedDetector":
     """Call it last, so that bad input is refused without the wait for torch."""
-    # Looking for garbage among torch's objects, now and at exit, is a third of that wait.
-    gc.disable()
-    try:
+    with loading_for_good():
         from corax.networks import detectors
 
         return detectors.load_detector(spec)
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def print_figures(figures: Mapping[str, Mapping[str, Interval]], title: str) -> None:
