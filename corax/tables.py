@@ -194,6 +194,5 @@ def find_header(text: str, required: Collection[str]) -> tuple[str, int, list[st
             if not missing:
                 return separator, number, cells
             fewest_missing = min(fewest_missing, missing, key=len)
-    raise InputError(
-        f"no header names the columns {', '.join(required)} (missing: {', '.join(fewest_missing)})"
-    )
+    some = f" (missing: {', '.join(fewest_missing)})" if len(fewest_missing) < len(required) else ""
+    raise InputError(f"no header names the columns {', '.join(required)}{some}")

@@ -14,7 +14,7 @@ def decode(data: bytes) -> str:
     match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     # UTF-16 that lacks its byte-order mark passes for UTF-8 with a NUL beside each letter.
     if match is None or "\0" in str(match)[:2]:
-        raise InputError("this is not a text file; save it as UTF-8")
+        raise InputError("this is not a text file; save it as plain text or CSV, in UTF-8")
     return str(match)
 
 

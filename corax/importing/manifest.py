@@ -14,7 +14,7 @@ from corax.evaluation import reference_table
 from corax.evaluation.reference_table import Entry
 from corax.findings import Finding
 from corax.gaze.formats.containers import text_of
-from corax.reports.labeler import check_length
+from corax.reports.files import check_report
 from corax.tables import Row, find_header, plain
 
 MAX_MANIFEST_BYTES = 100_000_000
@@ -114,7 +114,8 @@ def read_manifest(data: bytes, findings: Sequence[str]) -> Manifest:
     if not items:
         raise InputError("there are no rows below the header")
     read = set(positions.values())
-    return Manifest(items, [name for at, name in enumerate(header) if name and at not in read])
+    unread = (name for at, name in enumerate(header) if name and at not in read)
+    return Manifest(items, ["".join(filter(str.isprintable, name)) for name in unread])
 
 
 def manifest_header(head: str, findings: Sequence[str]) -> tuple[str, int, list[str]]:
@@ -202,7 +203,7 @@ def fill_reading(item: Item, row: Row) -> None:
 
 
 def checked_report(text: str) -> str:
-    check_length(text)
+    check_report(text)
     if not text.strip() or "\0" in text:
         raise InputError("the report is empty, or is not text")
     return "\n".join(text.strip().splitlines())

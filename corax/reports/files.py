@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corax.errors import InputError, naming
-from corax.reports.labeler import check_length
+from corax.reports.labeler import MAX_REPORT_CHARS, check_length
 from corax.tables import plain, read_rows
 from corax.text import decode, read_bytes
 
 MAX_FILE_BYTES = 500_000_000
+TABLE_SUFFIXES, JSON_SUFFIXES = (".csv", ".tsv"), (".jsonl", ".ndjson", ".json")
+# These pass for text, but their markup would be read as the report, or would hide it.
+DOCUMENTS = {"%PDF-": "PDF", "{\\rtf": "RTF"}
 BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
 
 
@@ -20,16 +23,36 @@ class Report(NamedTuple):
     text: str
 
 
+def read_report(path: Path) -> str:
+    """The text of a file with any name, or of the only row of a table."""
+    if path.suffix.lower() in (*TABLE_SUFFIXES, *JSON_SUFFIXES):
+        report, *others = read_reports(path)
+        if others:
+            raise InputError(f"{path}: it holds {len(others) + 1:,} reports; give a file with one")
+        return report.text
+    with naming(path):
+        text = decode(read_bytes(path, 4 * MAX_REPORT_CHARS))
+        check_report(text)
+        return text
+
+
+def check_report(text: str) -> None:
+    for start, kind in DOCUMENTS.items():
+        if text.startswith(start):
+            raise InputError(f"the report is in {kind} format; save it as plain text")
+    check_length(text)
+
+
 def read_reports(path: Path) -> list[Report]:
     """The one report of a .txt file, or the `id` and `text` of each .csv or .jsonl row."""
     with naming(path):
         suffix = path.suffix.lower()
-        if suffix not in (".txt", ".csv", ".tsv", ".jsonl", ".ndjson", ".json"):
-            raise InputError("the name of a file of reports must end in .txt, .csv or .jsonl")
+        if suffix not in (".txt", *TABLE_SUFFIXES, *JSON_SUFFIXES):
+            raise InputError("save reports as plain text, in a .txt, .csv or .jsonl file")
         text = decode(read_bytes(path, MAX_FILE_BYTES))
         if suffix == ".txt":
             reports = [Report(path.stem, text)] if text.strip() else []
-        elif suffix in (".csv", ".tsv"):
+        elif suffix in TABLE_SUFFIXES:
             reports = [
                 Report(row.text("id"), row["text"]) for row in read_rows(text, ["id", "text"])
             ]
@@ -39,7 +62,7 @@ def read_reports(path: Path) -> list[Report]:
             raise InputError("the file has no reports")
         for report in reports:
             with naming(f"report {str(report.id)[:40]!r}"):
-                check_length(report.text)
+                check_report(report.text)
         return reports
 
 

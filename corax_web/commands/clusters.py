@@ -1,3 +1,5 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -26,7 +28,7 @@ from corax_web.commands.output import (
     "--px-per-degree",
     type=click.FloatRange(0, min_open=True),
     required=True,
-    help="Image pixels in one degree.",
+    help="Image pixels in one degree of view: about the image's height over 25.",
 )
 @click.option("--image", type=FILE, help="Add the 54 texture features of each cluster.")
 @click.option(
@@ -40,6 +42,10 @@ from corax_web.commands.output import (
 def command(
     gaze: Path, px_per_degree: float, image: Path | None, region_px: int, as_json: bool
 ) -> None:
+    """Group GAZE into the places that were looked at, as Tourassi et al. (2013) did.
+
+    GAZE is a CSV of t_ms,x_px,y_px or start_ms,end_ms,x_px,y_px, in image pixels.
+    """
     radiograph = read_radiograph(image) if image else None
     size = (radiograph.width, radiograph.height) if radiograph else None
     clusters = clusters_of(read_image_gaze(gaze, px_per_degree, size), size)
@@ -58,16 +64,19 @@ def textures(radiograph: Radiograph, clusters: list[Cluster], side: int) -> list
     from corax.perception.texture import region_at, texture
 
     picture = radiograph.display()
-    return [
-        dict(zip(TEXTURE, texture(region_at(picture, one.x, one.y, side)).tolist(), strict=True))
-        for one in with_progress(clusters, "Measuring texture")
-    ]
+    # The Fourier transforms, which take nearly all the time, let other threads run.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        measured = pool.map(lambda one: texture(region_at(picture, one.x, one.y, side)), clusters)
+        return [
+            dict(zip(TEXTURE, values.tolist(), strict=True))
+            for values in with_progress(measured, "Measuring texture", len(clusters))
+        ]
 
 
 def print_clusters(rows: list[dict[str, Any]]) -> None:
     columns = ("x", "y", "dwell_ms", "initial_ms", "returns")
     print_table(
-        ("Cluster", "x", "y", "Dwell (ms)", "First look (ms)", "Returns"),
+        ("Cluster", "x", "y", "Dwell (ms)", "First seen at (ms)", "Returns"),
         ([at, *(f"{row[name]:.0f}" for name in columns)] for at, row in enumerate(rows, 1)),
     )
     if rows[0]["features"]:

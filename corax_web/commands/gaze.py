@@ -11,6 +11,8 @@ from corax.gaze.screen import Screen, Size, positive_size
 from corax_web.commands.output import FILE, json_option, print_json, print_table
 
 MAX_FIXATIONS_SHOWN = 50
+# Less than this, as a screen's longer side or its distance, is centimetres or inches.
+MIN_MM = 100
 
 
 def parse_size(_context: click.Context, _option: click.Parameter, text: str | None) -> Size | None:
@@ -23,10 +25,17 @@ def parse_size(_context: click.Context, _option: click.Parameter, text: str | No
     return size
 
 
+def parse_size_mm(context: click.Context, option: click.Parameter, text: str | None) -> Size | None:
+    size = parse_size(context, option, text)
+    if size and max(size) < MIN_MM:
+        raise click.BadParameter(f"{text!r} is not a size in millimetres, such as 530x300")
+    return size
+
+
 def parse_distance(
     _context: click.Context, _option: click.Parameter, mm: float | None
 ) -> float | None:
-    if mm is not None and not 10 <= mm <= 100_000:
+    if mm is not None and not MIN_MM <= mm <= 100_000:
         raise click.BadParameter(f"{mm:g} is not a distance in millimetres, such as 650")
     return mm
 
@@ -34,7 +43,9 @@ def parse_distance(
 @click.command()
 @click.argument("file", type=FILE)
 @click.option("--screen", callback=parse_size, metavar="WxH", help="In pixels.  [1920x1080]")
-@click.option("--screen-mm", callback=parse_size, metavar="WxH", help="In millimetres.  [530x300]")
+@click.option(
+    "--screen-mm", callback=parse_size_mm, metavar="WxH", help="In millimetres.  [530x300]"
+)
 @click.option("--distance-mm", type=float, callback=parse_distance, help="Eyes to screen.  [650]")
 @json_option
 def command(

@@ -7,16 +7,20 @@ import click
 from corax.findings import Finding, Label
 from corax.reports.files import read_reports
 from corax.reports.labeler import load_labeler
-from corax_web.commands.output import FILE, json_option, print_json, with_progress
+from corax_web.commands.output import (
+    FILE,
+    json_option,
+    print_json,
+    vocabulary_option,
+    with_progress,
+)
 
 ORDER = (Label.POSITIVE, Label.UNCERTAIN, Label.NEGATIVE)
 
 
 @click.command()
 @click.argument("file", type=FILE)
-@click.option(
-    "--vocabulary", envvar="CORAX_VOCABULARY", type=FILE, help="A site's own phrases, as TOML."
-)
+@vocabulary_option
 @click.option(
     "--mentions", is_flag=True, help="With --json, add each mention's span, side and zone."
 )

@@ -19,6 +19,23 @@ OFF_THE_IMAGE = (
     "no fixation falls on the image; check --px-per-degree, and that the positions are image pixels"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+vocabulary_option = click.option(
+    "--vocabulary", envvar="CORAX_VOCABULARY", type=FILE, help="A site's own phrases, as TOML."
+)
+
+
+def png_to_write(
+    _context: click.Context, _option: click.Parameter, name: str | None
+) -> Path | None:
+    """Checked before the work is done."""
+    if name is None:
+        return None
+    path = Path(name)
+    if path.suffix.lower() not in ("", ".png"):
+        raise InputError(f"{path}: the picture is a PNG, so end its name in .png")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}")
+    return path
 
 
 def print_json(value: object) -> None:

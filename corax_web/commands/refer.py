@@ -4,25 +4,27 @@ from typing import Any
 
 import click
 
-from corax.errors import InputError, naming
+from corax.errors import InputError
 from corax.findings import PAPER_FINDINGS, Finding
 from corax.gaze.dwell import DECISION_DWELL_MS, Miss
 from corax.gaze.files import default_px_per_degree, read_image_gaze
-from corax.gaze.grounding import DEFAULT_GROUNDER, Basis, Grounder
+from corax.gaze.grounding import DEFAULT_GROUNDER, Grounder
 from corax.imaging.files import read_radiograph
 from corax.imaging.overlay import draw_overlay
 from corax.referral import Read, Referral, refer, summarise
-from corax.reports.labeler import MAX_REPORT_CHARS, load_labeler
-from corax.text import decode, read_bytes
+from corax.reports.files import read_report
+from corax.reports.labeler import load_labeler
 from corax.tracking_loss import is_in_doubt, lost_stretches, total_ms
 from corax_web.commands.detector_options import detector_option, load_detector
 from corax_web.commands.output import (
     FILE,
     OFF_THE_IMAGE,
     json_option,
+    png_to_write,
     print_json,
     print_table,
     save,
+    vocabulary_option,
 )
 
 LOOKED = {Miss.SEARCH: "never looked", Miss.RECOGNITION: "glanced", Miss.DECISION: "dwelt"}
@@ -31,7 +33,11 @@ LOOKED = {Miss.SEARCH: "never looked", Miss.RECOGNITION: "glanced", Miss.DECISIO
 @click.command()
 @click.argument("image", type=FILE)
 @click.option("--report", type=FILE, required=True, help="The report, as a text file.")
-@click.option("--gaze", type=FILE, help="Samples or fixations, as a CSV in image pixels.")
+@click.option(
+    "--gaze",
+    type=FILE,
+    help="A CSV of t_ms,x_px,y_px or start_ms,end_ms,x_px,y_px, in image pixels.",
+)
 @click.option(
     "--px-per-degree",
     type=click.FloatRange(0, min_open=True),
@@ -39,8 +45,9 @@ LOOKED = {Miss.SEARCH: "never looked", Miss.RECOGNITION: "glanced", Miss.DECISIO
 )
 @click.option(
     "--overlay",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Save the image with the referred regions, as a PNG file.",
+    metavar="OUT.png",
+    callback=png_to_write,
+    help="Save the image with the referred regions.",
 )
 @click.option(
     "--finding",
@@ -49,16 +56,16 @@ LOOKED = {Miss.SEARCH: "never looked", Miss.RECOGNITION: "glanced", Miss.DECISIO
     multiple=True,
     default=[finding.value for finding in PAPER_FINDINGS],
     metavar="NAME",
-    help="A finding to refer, in place of the paper's five. Repeatable.",
+    help=f"A finding to refer, in place of {', '.join(PAPER_FINDINGS)}. Repeatable.",
 )
 @detector_option
 @click.option(
     "--grounder",
     default=DEFAULT_GROUNDER,
-    show_default=True,
-    help="Or a file that `corax train stare` wrote.",
+    metavar="FILE",
+    help="Match gaze to findings with the weights that `corax train stare` wrote.",
 )
-@click.option("--vocabulary", envvar="CORAX_VOCABULARY", type=FILE, help="A site's own terms.")
+@vocabulary_option
 @json_option
 def command(
     image: Path,
@@ -72,11 +79,10 @@ def command(
     vocabulary: Path | None,
     as_json: bool,
 ) -> None:
+    """Find what one report missed in IMAGE, a DICOM, PNG or JPEG file."""
     radiograph = read_radiograph(image)
     size = (radiograph.width, radiograph.height)
-    labeler = load_labeler(vocabulary)
-    with naming(report):
-        labelled = labeler.label(decode(read_bytes(report, 4 * MAX_REPORT_CHARS)))
+    labelled = load_labeler(vocabulary).label(read_report(report))
     px_per_degree = px_per_degree or default_px_per_degree(size)
     recording = read_image_gaze(gaze, px_per_degree, size) if gaze else None
     read = Read(labelled, size, recording.fixations(size) if recording else None)
@@ -139,8 +145,10 @@ def print_result(result: dict[str, Any], findings: tuple[str, ...]) -> None:
     if "not_analysed" in result:
         click.echo(f"Not analysed, so the report is unchecked: {result['not_analysed']}")
         return
+    reported = [finding for finding, label in result["labels"].items() if label.is_reported]
+    click.echo(f"Reported: {', '.join(reported) or 'none of the 14 findings'}")
     if result["referrals"]:
-        header = ("Referral", "Probability", "Box (x, y, w, h)", "Gaze", "Grounded by")
+        header = ("Referral", "Probability", "Box (x, y, w, h)", "Gaze", "When")
         print_table(header, map(table_row, result["referrals"]))
     else:
         click.echo(f"No referrals among {', '.join(findings)}.")
@@ -152,12 +160,12 @@ def print_result(result: dict[str, Any], findings: tuple[str, ...]) -> None:
 
 
 def table_row(referral: dict[str, Any]) -> tuple[str, ...]:
-    region, miss = referral["region"], referral["miss"]
+    region, miss, interval_ms = referral["region"], referral["miss"], referral["interval_ms"]
     looked = "in doubt" if referral["miss_in_doubt"] else LOOKED.get(miss)
     return (
         referral["finding"],
         f"{referral['probability']:.0%}",
         ", ".join(f"{value:.0f}" for value in region["box"]) if region else "unknown",
         f"{looked} ({referral['dwell_ms'] / 1000:.1f} s)" if miss else "unknown",
-        "the image alone" if referral["grounded_by"] == Basis.IMAGE else referral["grounded_by"],
+        "{:.1f}-{:.1f} s".format(*(ms / 1000 for ms in interval_ms)) if interval_ms else "",
     )

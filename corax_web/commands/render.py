@@ -6,12 +6,12 @@ import click
 from imagecodecs import PNG, png_encode
 
 from corax.imaging.files import read_radiograph
-from corax_web.commands.output import FILE, json_option, print_json, print_table, save
+from corax_web.commands.output import FILE, json_option, png_to_write, print_json, print_table, save
 
 
 @click.command("render")
 @click.argument("image", type=FILE)
-@click.argument("out", metavar="OUT.png", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("out", metavar="OUT.png", callback=png_to_write)
 @json_option
 def command(image: Path, out: Path, as_json: bool) -> None:
     """Save the 8-bit picture that a reader first sees of a DICOM, PNG or JPEG, at full size."""

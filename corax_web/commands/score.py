@@ -13,6 +13,11 @@ from corax.tables import MAX_TABLE_BYTES
 from corax.text import decode, read_bytes
 from corax_web.commands.output import FILE, json_option, print_json, print_table
 
+LEGEND = """
+TR, FR: true and false referrals. FD, TD: findings not referred that were, and were not, missed.
+PECR: the share of misses referred, TR / (TR + FD). ODER: the share over-called, FR / (FR + TD).
+IRA: how well a true referral's region overlaps the reference's (intersection over union)."""
+
 
 @click.command("score")
 @click.argument("file", type=FILE)
@@ -70,6 +75,7 @@ def print_metrics(metrics: ReferralMetrics) -> None:
             ["Left out of IRA: true referrals without an IoU", overall.tr_without_iou],
         ],
     )
+    click.echo(LEGEND)
 
 
 def percent(estimate: Estimate | None) -> str:

@@ -14,5 +14,5 @@ def test_one_typographic_mark_survives_every_encoding(mark, encoding):
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_utf_16_without_its_mark_is_not_read_as_empty_of_words(encoding):
-    with pytest.raises(InputError, match="save it as UTF-8"):
+    with pytest.raises(InputError, match="in UTF-8"):
         decode("Cardiomegaly.".encode(encoding))

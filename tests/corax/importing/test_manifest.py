@@ -76,6 +76,10 @@ def test_boxes_and_the_place_of_gaze_are_read():
     assert row.layout == {"placement": [420, 0, 1080, 1080], "screen": [1920, 1080]}
 
 
+def test_an_unread_column_is_named_in_text_that_can_be_stored():
+    assert read_manifest(b"image,report,no\0te\n1.png,Clear.,", []).unread_columns == ["note"]
+
+
 def test_the_example_is_sound():
     read = read_manifest(csv_bytes(example(FINDINGS)), FINDINGS)
     assert ([item.problems for item in read.items], read.unread_columns) == ([[]] * 3, [])

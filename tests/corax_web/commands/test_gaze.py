@@ -26,10 +26,11 @@ def test_the_table_says_what_was_assumed(corax, recording):
 
 
 @pytest.mark.parametrize(
-    "option", [("--screen", "wide"), ("--screen", "0x5"), ("--distance-mm", "nan")]
+    "option",
+    ["--screen=wide", "--screen=0x5", "--distance-mm=nan", "--distance-mm=65", "--screen-mm=53x30"],
 )
 def test_a_bad_option_is_refused(corax, recording, option):
-    result = corax("gaze", recording, *option)
+    result = corax("gaze", recording, option)
     assert (result.exit_code, result.stderr.count("\n")) == (2, 1)
 
 

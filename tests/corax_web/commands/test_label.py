@@ -79,7 +79,8 @@ def test_site_vocabulary(label, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("r.docx", "edema", "must end in"),
+        ("r.docx", "edema", "plain text"),
+        ("r.txt", r"{\rtf1 No\par edema}", "RTF format"),
         ("r.txt", " \n", "no reports"),
         ("r.txt", "edema " * 20_000, "100,000 characters"),
         ("r.csv", "id,report\n1,edema", "missing: text"),
@@ -89,7 +90,7 @@ def test_site_vocabulary(label, tmp_path):
         ("r.jsonl", '{"id": 1, "text": ["edema"]}', '"text" a string'),
         ("r.jsonl", '{"id": ' * 100_000, "not JSON"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_input_gets_one_line(label, name, content, cause):
     result = label(name, content, "--json")

@@ -8,10 +8,10 @@ from tests.server import CHEST
 
 @pytest.fixture
 def refer(corax, tmp_path):
-    def run(text, *options, image=CHEST):
-        (tmp_path / "report.txt").write_text(text)
+    def run(text, *options, image=CHEST, name="report.txt"):
+        (tmp_path / name).write_text(text)
         asked = ["--finding", "lung lesion", "--finding", "Edema"]
-        return corax("refer", image, "--report", tmp_path / "report.txt", *asked, *options)
+        return corax("refer", image, "--report", tmp_path / name, *asked, *options)
 
     return run
 
@@ -51,6 +51,24 @@ def test_gaze_that_never_touches_the_image_is_not_taken_for_no_gaze(refer, tmp_p
 def test_the_overlay_never_overwrites_an_input(refer, tmp_path):
     image = tmp_path / "blank.png"
     Image.new("L", (512, 512), 128).save(image)
-    for target in (image, tmp_path / "report.txt"):
-        assert refer("Normal.", "--overlay", target, image=image).exit_code == 2
-    assert (Image.open(image).mode, (tmp_path / "report.txt").read_text()) == ("L", "Normal.")
+    for target in (image, tmp_path / "report"):
+        assert refer("Normal.", "--overlay", target, image=image, name="report").exit_code == 2
+    assert (Image.open(image).mode, (tmp_path / "report").read_text()) == ("L", "Normal.")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("report.pdf", "%PDF-1.4\n1 0 obj", "PDF format"),
+        ("reports.csv", "id,text\n1,Edema.\n2,Mass.", "holds 2 reports"),
+        ("gaze.csv", "t_ms,x_px,y_px\n0,5,5", "no header names the columns id, text\n"),
+    ],
+)
+def test_what_is_not_one_report_is_not_read_as_one(refer, name, text, cause):
+    result = refer(text, name=name)
+    assert (result.exit_code, cause in result.stderr) == (2, True)
+
+
+def test_the_table_says_how_the_report_was_read(refer):
+    output = refer('{"id": "edema", "text": "Heart enlarged."}', name="report.json").stdout
+    assert output.startswith("Reported: Cardiomegaly\n")

@@ -32,7 +32,6 @@ def refer(corax, tmp_path, monkeypatch):
 def test_a_blink_casts_no_doubt(refer):
     output = refer(300).output
     assert "never looked" in output
-    assert "the image alone" in output
 
 
 def test_lost_tracking_puts_never_looked_in_doubt(refer):

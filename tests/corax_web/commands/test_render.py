@@ -45,6 +45,13 @@ def test_the_image_is_never_overwritten(corax, tmp_path):
     assert image.read_bytes() == original
 
 
+@pytest.mark.parametrize(("out", "cause"), [("a.jpg", "in .png"), ("new/a.png", "no folder")])
+def test_a_wrong_name_to_save_under_is_refused(corax, tmp_path, out, cause):
+    Image.new("L", (4, 4)).save(tmp_path / "in.png")
+    result = corax("render", tmp_path / "in.png", tmp_path / out)
+    assert (result.exit_code, cause in result.stderr) == (2, True)
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's always full device")
 def test_a_full_disk_gets_one_line(corax, tmp_path):
     Image.new("L", (4, 4)).save(tmp_path / "in.png")
