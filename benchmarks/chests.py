@@ -1,7 +1,9 @@
 """pydicom-data's chest radiograph at any size, with noise that makes each copy another image."""
 
 import io
+from dataclasses import replace
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pydicom
@@ -10,6 +12,9 @@ from PIL import Image
 from pydicom import uid
 from pydicom.encaps import encapsulate
 
+from corax.imaging.files import read_radiograph
+from corax.imaging.radiograph import Radiograph
+
 SOURCE = str(files("data_store") / "data" / "RG1_UNCR.dcm")
 
 
@@ -17,6 +22,12 @@ def chest(side: int, seed: int = 0) -> NDArray[np.uint16]:
     enlarged = np.array(Image.fromarray(pydicom.dcmread(SOURCE).pixel_array).resize((side, side)))
     noise = np.random.default_rng(seed).integers(16, size=(side, side))
     return (enlarged // 8 + noise).astype(np.uint16)
+
+
+def radiograph(side: int) -> Radiograph:
+    """As CoRaX reads it, without the noise."""
+    whole = read_radiograph(Path(SOURCE))
+    return replace(whole, pixels=np.asarray(Image.fromarray(whole.pixels).resize((side, side))))
 
 
 def dicom(

@@ -1,6 +1,6 @@
 """Each quick command as a process, on a usual input and on ten times that, both made here.
 
-python -m benchmarks.commands [WORD ...] [--runs 5] [--json]
+python -m benchmarks.commands [WORD ...] [--runs 2] [--json]
 
 With words, only the lines that hold one of them. Each figure is the least of the runs.
 """
@@ -11,7 +11,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from importlib.metadata import distribution
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,14 +19,12 @@ import click
 import numpy as np
 from PIL import Image
 
-from benchmarks.labeler import UNSEEN
-from benchmarks.sentences import read_sentences
+from benchmarks.chests import radiograph
+from benchmarks.sentences import UNSEEN, read_sentences
 from corax.findings import PAPER_FINDINGS
-from corax.imaging.files import read_radiograph
 from corax_web.cli import COMMANDS
 from corax_web.commands.output import json_option, print_json, print_table, with_progress
 
-CHEST = Path(str(distribution("pydicom-data").locate_file("data_store/data/RG1_UNCR.dcm")))
 PROGRAM = Path(sys.executable).with_name("corax")
 REPORTS, GAZE_SECONDS, CASES, READERS, IMAGES, IMAGE_SIDE = 100, 60, 100, 5, 4, 2000
 LINES = (
@@ -74,11 +71,12 @@ def write_tables(folder: Path, times: int, chance: np.random.Generator) -> None:
 
 def write_images(folder: Path, times: int) -> None:
     """One image with `times` the pixels, and a folder with `times` the images."""
-    chest, side = Image.fromarray(read_radiograph(CHEST).display()), IMAGE_SIDE * times**0.5
-    chest.resize((round(side),) * 2).save(folder / "chest.png", compress_level=1)
+    chest = Image.fromarray(radiograph(round(IMAGE_SIDE * times**0.5)).display())
+    chest.save(folder / "chest.png", compress_level=1)
     (folder / "images").mkdir()
+    small = chest.resize((1024, 1024))
     for number in range(IMAGES * times):
-        chest.resize((1024 + number, 1024)).save(folder / "images" / f"{number}.jpg")
+        small.resize((1024 + number, 1024)).save(folder / "images" / f"{number}.jpg")
 
 
 def inputs(root: Path, times: int) -> Path:
@@ -108,7 +106,7 @@ def jobs(root: Path) -> Iterator[tuple[str, str, Path]]:
 
 @click.command()
 @click.argument("words", nargs=-1)
-@click.option("--runs", type=click.IntRange(1), default=5)
+@click.option("--runs", type=click.IntRange(1), default=2)
 @json_option
 def main(words: tuple[str, ...], runs: int, as_json: bool) -> None:
     rows = []

@@ -4,42 +4,29 @@ CoRaX is timed whole, from pixels to calibrated regions. The peers are timed on 
 alone, with random weights, since the cost depends only on the architecture.
 """
 
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
-from importlib.resources import files
-from pathlib import Path
 
-import numpy as np
 import torch
-from PIL import Image
 
+from benchmarks.chests import radiograph
+from benchmarks.figures import best_seconds
 from corax.detectors.batches import BATCH_SIZE
-from corax.imaging.files import read_radiograph
-from corax.imaging.radiograph import Radiograph
 from corax.networks.chexformer import ChexFormer
 from corax.networks.detectors import load_detector
 from corax.networks.devices import best_device, ready
 from corax.training.recipes import PRESETS
 
-REPEATS = 3
+REPEATS = 4
 Job = tuple[str, int, Callable[[], object]]
-
-
-def resized(radiograph: Radiograph, side: int) -> Radiograph:
-    return replace(
-        radiograph, pixels=np.asarray(Image.fromarray(radiograph.pixels).resize((side, side)))
-    )
 
 
 def corax_jobs() -> Iterator[Job]:
     detector = load_detector()
-    chest = read_radiograph(Path(str(files("data_store") / "data" / "RG1_UNCR.dcm")))
     for side in (512, 1024, 3000):
-        batch = [resized(chest, side)] * BATCH_SIZE
+        batch = [radiograph(side)] * BATCH_SIZE
         yield f"CoRaX compact, {side} px", BATCH_SIZE, partial(detector.detect, batch)
-    yield "CoRaX compact, one 1024 px image", 1, partial(detector.detect, [resized(chest, 1024)])
+    yield "CoRaX compact, one 1024 px image", 1, partial(detector.detect, [radiograph(1024)])
 
 
 def peer_jobs() -> Iterator[Job]:
@@ -61,20 +48,17 @@ def peer_jobs() -> Iterator[Job]:
 
 
 @torch.inference_mode()
-def seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def run_to_the_end(job: Callable[[], object]) -> None:
     job()
     if torch.accelerator.is_available():
         torch.accelerator.synchronize()
-    return time.perf_counter() - start
 
 
 def main() -> None:
-    print(f"{best_device()}, {torch.get_num_threads()} threads; best of {REPEATS} after a warm-up")
+    print(f"{best_device()}, {torch.get_num_threads()} threads; best of {REPEATS}")
     for jobs in (corax_jobs(), peer_jobs()):
         for name, images, job in jobs:
-            seconds(job)
-            best = min(seconds(job) for _ in range(REPEATS))
+            best = best_seconds(partial(run_to_the_end, job), REPEATS)
             print(f"{name:40} {best / images:.3f} s per image")
 
 

@@ -3,8 +3,9 @@
 import json
 import sys
 import time
+import timeit
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
@@ -26,6 +27,15 @@ class Stopwatch:
             for step, seconds in self.seconds.items()
             for name, percent in (("median", 50), ("p95", 95))
         }
+
+
+def best_seconds(job: Callable[[], object], repeat: int = 3) -> float:
+    return min(timeit.repeat(job, "gc.enable()", number=1, repeat=repeat))
+
+
+def cpu_seconds(job: Callable[[], object], repeat: int = 3) -> float:
+    """Of this process alone, so other work on the machine matters less."""
+    return min(timeit.repeat(job, "gc.enable()", time.process_time, repeat, number=1))
 
 
 def print_figures(figures: Mapping[str, float]) -> None:

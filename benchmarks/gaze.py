@@ -8,8 +8,6 @@ DATA is the folder that CORAX_TEST_DATA names. The peer is timed where it is ins
 import re
 import sys
 import tempfile
-import time
-import timeit
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -19,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.figures import cpu_seconds
 from corax.gaze.files import read_gaze
 from corax.gaze.fixations import Floats, detect_fixations, typical_step_ms
 from corax.gaze.screen import Screen
@@ -48,10 +47,6 @@ def lund_kappas(data: Path, hz: float | None = None) -> list[float]:
     chance = ours.mean() * coders.mean(axis=1) + (1 - ours.mean()) * (1 - coders.mean(axis=1))
     kappas: list[float] = (((coders == ours).mean(axis=1) - chance) / (1 - chance)).tolist()
     return kappas
-
-
-def cpu_seconds(job: Callable[[], object]) -> float:
-    return min(timeit.repeat(job, timer=time.process_time, number=1, repeat=5))
 
 
 def detect_all(recordings: list[Floats]) -> None:
@@ -98,7 +93,7 @@ def main(data: Path) -> None:
         millions = sum(columns.shape[1] for columns in recordings) / 1e6
         jobs = {"CoRaX": detect_all} | ({"pymovements": peer_detect_all} if has_peer else {})
         for tool, job in jobs.items():
-            speed = millions / cpu_seconds(partial(job, recordings))
+            speed = millions / cpu_seconds(partial(job, recordings), repeat=5)
             print(f"detection, {name}, {tool}: {speed:.1f} million samples a second")
 
     with tempfile.TemporaryDirectory() as folder:
@@ -108,7 +103,7 @@ def main(data: Path) -> None:
         if has_peer:
             readers["pymovements"] = import_module("pymovements").gaze.from_asc
         for tool, read in readers.items():
-            seconds = cpu_seconds(partial(read, path))
+            seconds = cpu_seconds(partial(read, path), repeat=5)
             print(f"reading {len(read_gaze(path).samples):,} ASC samples, {tool}: {seconds:.3f} s")
 
 

@@ -18,6 +18,7 @@ from zipfile import ZipFile
 import numpy as np
 import torch
 
+from benchmarks.figures import cpu_seconds
 from corax.detection import FindingScore
 from corax.detectors.outlines import Boxes, read_outlines
 from corax.evaluation.simulation import SimulatedReader, SimulatedReading, simulate_reading
@@ -104,7 +105,7 @@ def measures(
 def compare_default(data: Path) -> None:
     images, detector = list(outlined_images(data, "dev")), load_detector()
     results: dict[tuple[str, str], list[tuple[float, str]]] = defaultdict(list)
-    seconds = []
+    seconds: list[float] = []
     for number, image in enumerate(images):
         scores = detector.detect([image.load_image()])[0].scores
         reader = SimulatedReader.from_seed(UNSEEN_READERS[number % len(UNSEEN_READERS)])
@@ -118,10 +119,9 @@ def compare_default(data: Path) -> None:
                 )
                 for name, value in measures(reading, finding, scores[finding], image).items():
                     results[condition, name].append((float(value), image.patient))
-                start = time.process_time()
                 queries = {name: Query(scores[name]) for name in PAPER_FINDINGS}
-                DefaultGrounder().ground(reading.fixations, image.size, queries)
-                seconds.append(time.process_time() - start)
+                ground = partial(DefaultGrounder().ground, reading.fixations, image.size, queries)
+                seconds.append(cpu_seconds(ground, repeat=1))
     print("Simulated gaze. IoU with the radiologists' boxes, unless the row says otherwise.")
     for (condition, name), rows in results.items():
         values, patients = zip(*rows, strict=True)

@@ -8,7 +8,6 @@ import io
 import subprocess
 import sys
 import tempfile
-import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -21,6 +20,7 @@ from pydicom import uid
 from pydicom.pixels.processing import apply_modality_lut, apply_voi_lut
 
 from benchmarks.chests import chest, dicom
+from benchmarks.figures import best_seconds
 from corax.imaging.files import decode_radiograph
 from corax.imaging.storage import pack
 
@@ -66,7 +66,7 @@ def render(data: bytes) -> object:
 
 def seconds(work: Callable[[bytes], object], data: bytes) -> str:
     try:
-        return f"{min(timeit.repeat(partial(work, data), number=1, repeat=3)):.3f} s"
+        return f"{best_seconds(partial(work, data)):.3f} s"
     except RuntimeError:
         return "no decoder"
 

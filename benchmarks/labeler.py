@@ -9,21 +9,20 @@ numpy<2 and thinc<8.3.
 import json
 import subprocess
 import sys
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
-from benchmarks.sentences import read_sentences
+from benchmarks.figures import best_seconds
+from benchmarks.sentences import UNSEEN, read_sentences
 from corax.findings import Finding
 from corax.reports.labeler import MAX_REPORT_CHARS, label_report
 from corax_web.commands.output import print_table
 
-UNSEEN = Path(__file__).with_name("unseen_sentences.txt")
 SCORED = [f for f in Finding if f not in (Finding.NO_FINDING, Finding.ENLARGED_CARDIOMEDIASTINUM)]
 # Each is repeated, with no full stop, up to the limit of a report's length.
 REPEATED = (
@@ -59,15 +58,6 @@ def f1_scores(reports: list[dict[str, Any]]) -> list[float]:
         hits = 2 * counts[finding, True, True]
         scores.append(hits / (hits + counts[finding, True, False] + counts[finding, False, True]))
     return [*scores, sum(scores) / len(scores)]
-
-
-def best_seconds(job: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
-        started = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - started)
-    return min(times)
 
 
 def command_seconds(*arguments: object) -> float:

@@ -5,14 +5,13 @@ python -m benchmarks.perception [texture] [chance] [scale]
 
 import sys
 import time
-import timeit
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from skimage import data
 from skimage.filters import gabor
 
+from benchmarks.figures import cpu_seconds
 from corax.gaze.dwell import DECISION_DWELL_MS
 from corax.perception import results
 from corax.perception.experiments import SELECTED, Experiment, Scheme, trials
@@ -22,10 +21,6 @@ from corax.perception.planted import planted_places, shuffled
 from corax.perception.texture import HIGHEST, Picture, texture, wavelets
 
 SHUFFLES = 40
-
-
-def cpu_seconds(job: Callable[[], object], repeat: int = 1) -> float:
-    return min(timeit.repeat(job, timer=time.process_time, number=1, repeat=repeat))
 
 
 def peer_gabor(region: Picture, n_stds: int = 3) -> list[float]:
@@ -42,7 +37,7 @@ def time_texture() -> None:
     for side in (128, 256, 512):
         seconds = cpu_seconds(partial(texture, region[:side, :side]), repeat=20)
         print(f"54 features of {side} px: {seconds * 1000:.1f} ms")
-    peer = cpu_seconds(partial(peer_gabor, region))
+    peer = cpu_seconds(partial(peer_gabor, region), repeat=1)
     print(f"skimage.filters.gabor, 24 filters on 512 px: {peer:.1f} s, {peer / seconds:.0f} times")
     small = region[150:214, 250:314]
     apart = np.abs(texture(small)[len(STATISTICAL) :] / peer_gabor(small, n_stds=5) - 1).max()

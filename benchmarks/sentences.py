@@ -1,4 +1,4 @@
-"""Reading and judging the sentence files in tests/corax/reports."""
+"""Reading and judging files of sentences with their expected labels."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from corax.findings import Finding, Label
 from corax.reports.labeler import label_report
 
+UNSEEN = Path(__file__).with_name("unseen_sentences.txt")
 NAMES = (
     *("normal", "mediastinum", "heart", "opacity", "lesion", "edema", "consolidation"),
     *("pneumonia", "atelectasis", "ptx", "effusion", "pleural", "fracture", "device"),
