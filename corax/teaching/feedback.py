@@ -28,7 +28,10 @@ class Result(StrEnum):
 
     @property
     def is_error(self) -> bool:
-        return self.is_miss or self is Result.OVERCALLED
+        return self in ERRORS
+
+
+ERRORS = frozenset({Result.MISSED, Result.MISPLACED, Result.OVERCALLED})
 
 
 @dataclass(frozen=True)

@@ -2,20 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from statistics import mean
+from itertools import chain
+from statistics import fmean
+from typing import NamedTuple
 
 from corax.gaze.dwell import Miss
-from corax.teaching.feedback import Result
+from corax.teaching.feedback import ERRORS, Result
 
 OVERCALL, UNKNOWN_MISS = "overcall", "unknown"
 ERROR_KINDS = (*Miss, UNKNOWN_MISS, OVERCALL)
 MIN_STRETCH, MAX_STRETCHES = 5, 12
 
 
-@dataclass(frozen=True)
-class Judged:
+class Judged(NamedTuple):
     """One finding. `miss` and `dwell_ms` need gaze, and they and `zone` need an outline."""
 
     finding: str
@@ -33,14 +34,14 @@ class Judged:
         return OVERCALL if self.result is Result.OVERCALLED else self.miss or UNKNOWN_MISS
 
 
-@dataclass(frozen=True)
-class Attempt:
-    """`coverage` is the share of each lung zone that was looked at; empty without gaze."""
+class Attempt(NamedTuple):
+    """`coverage` is the share of each lung zone that was looked at, where that is known."""
 
+    reading: int
     case: int
     at: datetime
     findings: Sequence[Judged]
-    coverage: Mapping[str, float] = field(default_factory=dict)
+    coverage: Mapping[str, float] | None = None
 
     @property
     def is_scored(self) -> bool:
@@ -48,7 +49,7 @@ class Attempt:
 
     @property
     def is_right(self) -> bool:
-        return not any(each.result.is_error for each in self.findings)
+        return ERRORS.isdisjoint([each.result for each in self.findings])
 
 
 @dataclass(frozen=True)
@@ -90,12 +91,17 @@ class Grade:
 
 
 def grade(attempts: Sequence[Attempt]) -> Grade:
-    findings = [each for attempt in attempts for each in attempt.findings]
-    return Grade(
-        Share.of(attempt.is_right for attempt in attempts if attempt.is_scored),
-        found_of(findings),
-        sum(each.result is Result.OVERCALLED for each in findings),
-    )
+    findings = tally(attempts)
+    overcalls = sum(times for each, times in findings if each.result is Result.OVERCALLED)
+    return Grade(right_of(attempts), found_of(findings), overcalls)
+
+
+def tally(attempts: Sequence[Attempt]) -> list[tuple[Judged, int]]:
+    return list(Counter(chain.from_iterable(attempt.findings for attempt in attempts)).items())
+
+
+def right_of(attempts: Sequence[Attempt]) -> Share:
+    return Share.of(attempt.is_right for attempt in attempts if attempt.is_scored)
 
 
 def first_attempts(attempts: Sequence[Attempt]) -> list[Attempt]:
@@ -106,24 +112,25 @@ def first_attempts(attempts: Sequence[Attempt]) -> list[Attempt]:
     return list(first.values())
 
 
-def found_of(findings: Iterable[Judged]) -> Share:
-    return Share.of(each.result is Result.FOUND for each in findings if each.is_present)
+def found_of(findings: Sequence[tuple[Judged, int]]) -> Share:
+    found = sum(times for each, times in findings if each.result is Result.FOUND)
+    return Share(found, sum(times for each, times in findings if each.is_present))
 
 
 def sensitivities(attempts: Sequence[Attempt]) -> dict[str, Share]:
     by_finding = defaultdict(list)
-    for each in (each for attempt in attempts for each in attempt.findings):
-        by_finding[each.finding].append(each)
+    for each, times in tally(attempts):
+        by_finding[each.finding].append((each, times))
     return {finding: found_of(judged) for finding, judged in by_finding.items()}
 
 
 def zones(attempts: Sequence[Attempt], names: Iterable[str]) -> dict[str, Zone]:
-    findings = [each for attempt in attempts for each in attempt.findings]
+    findings = tally(attempts)
     tracked = [attempt.coverage for attempt in attempts if attempt.coverage]
     return {
         name: Zone(
-            found_of(each for each in findings if each.zone == name),
-            mean(coverage[name] for coverage in tracked) if tracked else None,
+            found_of([(each, times) for each, times in findings if each.zone == name]),
+            fmean(coverage[name] for coverage in tracked) if tracked else None,
         )
         for name in names
     }
@@ -136,9 +143,9 @@ def stretches(attempts: Sequence[Attempt]) -> list[Stretch]:
     curve = []
     for start in range(0, len(scored), length):
         run = scored[start : start + length]
-        errors = Counter(
-            each.error_kind for attempt in run for each in attempt.findings if each.result.is_error
-        )
-        kinds = {str(kind): errors[kind] for kind in ERROR_KINDS}
-        curve.append(Stretch(start + 1, start + len(run), grade(run).right, kinds))
+        kinds = dict.fromkeys(map(str, ERROR_KINDS), 0)
+        for each, times in tally(run):
+            if each.result.is_error:
+                kinds[each.error_kind] += times
+        curve.append(Stretch(start + 1, start + len(run), right_of(run), kinds))
     return curve

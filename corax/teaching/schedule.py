@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from statistics import mean
+from statistics import fmean
 
 from corax.teaching import record
 from corax.teaching.record import Attempt
@@ -18,23 +18,18 @@ WEAKNESS_PULL, NEGLECT_PULL = 3.0, 2.0
 Lesions = Sequence[tuple[str, str | None]]
 
 
-def next_case(
-    cases: Mapping[int, Lesions], attempts: Sequence[Attempt], now: datetime, seed: str
-) -> int | None:
-    """A missed case that is due, or else a new one, drawn towards the learner's weak spots.
+def may_repeat(attempts: Sequence[Attempt]) -> bool:
+    """Repeats take turns with new cases, or a struggling learner would circle among a few."""
+    return attempts[-1].case not in [earlier.case for earlier in attempts[:-1]]
 
-    `cases` gives the finding and zone of everything that is present on each case.
+
+def draw(new: Mapping[int, Lesions], recent: Sequence[Attempt], seed: str) -> int:
+    """One of the new cases, drawn towards the weak spots that recent first attempts show.
+
+    `new` gives the finding and zone of everything that is present on each case.
     """
-    due = [case for case in due_again(attempts, now) if case in cases]
-    new = sorted(cases.keys() - {attempt.case for attempt in attempts})
-    # Repeats take turns with new cases, or a struggling learner would circle among a few.
-    just_repeated = any(earlier.case == attempts[-1].case for earlier in attempts[:-1])
-    if due and not (new and just_repeated):
-        return due[0]
-    if not new:
-        return None
-    pull = Pull(record.first_attempts(attempts))
-    return random.Random(seed).choices(new, [pull.of(cases[case]) for case in new])[0]
+    cases, pull = sorted(new), Pull(recent)
+    return random.Random(seed).choices(cases, [pull.of(new[case]) for case in cases])[0]
 
 
 def due_again(attempts: Sequence[Attempt], now: datetime) -> list[int]:
@@ -67,11 +62,11 @@ class Pull:
         shares = record.sensitivities(attempts)
         self.missed = {name: failing(share) for name, share in shares.items()}
         normals = [each for each in attempts if not any(one.is_present for one in each.findings)]
-        self.overcalled = failing(record.grade(normals).right)
+        self.overcalled = failing(record.right_of(normals))
         names = {each.zone for attempt in attempts for each in attempt.findings if each.zone}
-        names.update(name for attempt in attempts for name in attempt.coverage)
+        names.update(name for attempt in attempts for name in attempt.coverage or ())
         self.neglected = {
-            name: mean([failing(zone.found), 0.5 if zone.covered is None else 1 - zone.covered])
+            name: fmean([failing(zone.found), 0.5 if zone.covered is None else 1 - zone.covered])
             for name, zone in record.zones(attempts, names).items()
         }
 

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
+from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,16 +14,38 @@ from rest_framework.routers import SimpleRouter
 from corax.evaluation.spreadsheets import csv_bytes
 from referrals import access
 from referrals.api.base import ViewSet, validated
-from referrals.api.bodies import Lesson
+from referrals.api.bodies import Created, Lesson
 from referrals.api.readings import ReadingSerializer
 from referrals.api.shown import ShownReadingViewSet
 from referrals.models import Case, Membership, Reading, Study
 from referrals.models.studies import MAX_TEXT_CHARS
-from referrals.services import audit, courses, grades, lessons
+from referrals.services import audit, courses, grades, lessons, new_courses
 
 
 class NotesSerializer(serializers.Serializer[Any]):
     notes = serializers.CharField(allow_blank=True, max_length=MAX_TEXT_CHARS)
+
+
+class NewCourseSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=200)
+    feedback = serializers.ChoiceField(Study.Feedback.choices)
+
+
+class NewCourseViewSet(ViewSet[Study]):
+    queryset = Study.objects.none()
+
+    def get_queryset(self) -> QuerySet[Study]:
+        return access.managed_studies(self.user)
+
+    @extend_schema(request=NewCourseSerializer, responses={201: Created})
+    @action(["post"], detail=True)
+    def course(self, request: Request, pk: str) -> Response:
+        """Make a draft course with this one's findings, cases, answers and teaching notes."""
+        source = self.get_object()
+        access.require_study_creator(self.user)
+        asked = validated(NewCourseSerializer, request)
+        course = new_courses.create(self.user, **asked, source=source)
+        return Response({"id": course.pk}, status.HTTP_201_CREATED)
 
 
 class LessonViewSet(ShownReadingViewSet):
@@ -49,7 +71,7 @@ class LearnerViewSet(ViewSet[Membership]):
         """One learner's record. A lesson gives the id of its `member`."""
         member = self.get_object()
         audit.viewed_record(self.user.pk, member)
-        return Response(asdict(grades.of_learner(member)))
+        return Response(asdict(grades.of_learner(member, access.lessons(self.user))))
 
 
 class ClassViewSet(ViewSet[Study]):
@@ -106,4 +128,5 @@ router = SimpleRouter()
 router.register("lessons", LessonViewSet, basename="lesson")
 router.register("members", LearnerViewSet, basename="member")
 router.register("studies", ClassViewSet, basename="study")
+router.register("studies", NewCourseViewSet, basename="new")
 router.register("cases", TeachingCaseViewSet, basename="case")

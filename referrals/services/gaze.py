@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Sum
 
 from corax.errors import InputError
-from corax.gaze.fixations import Interval
+from corax.gaze.fixations import Fixations, Interval
 from corax.gaze.recording import MAX_SAMPLES, Recording, Source
 from corax.tracking_loss import lost_stretches, total_ms
 from referrals.models import GazeRecording, Reading, Study
@@ -33,6 +34,16 @@ class Trace:
     lost: Sequence[Interval]
     file_format: str
     setups: Sequence[dict[str, Any]]
+    image_size: tuple[int, int]
+
+    @cached_property
+    def fixations(self) -> Fixations:
+        return self.recording.fixations(self.image_size)
+
+    @property
+    def looks(self) -> Fixations | None:
+        """The fixations, if there are any and they show where the reader looked."""
+        return (self.fixations or None) if self.recording.source.shows_attention else None
 
     def noted(self, name: str) -> Any:
         """What a data set said of the reading besides, or None."""
@@ -63,6 +74,14 @@ def source_of(reading: Reading) -> Source | None:
     return telling_source(set(reading.recordings.values_list("source", flat=True)))
 
 
+def sources_of(readings: Sequence[Reading]) -> dict[int, Source | None]:
+    recorded: dict[int, set[str]] = {reading.pk: set() for reading in readings}
+    chunks = GazeRecording.objects.filter(reading__in=recorded).order_by()
+    for reading, source in chunks.values_list("reading", "source").distinct():
+        recorded[reading].add(source)
+    return {reading: telling_source(sources) for reading, sources in recorded.items()}
+
+
 def telling_source(sources: Collection[str]) -> Source | None:
     """The source that describes a reading. Sources are never pooled.
 
@@ -89,4 +108,4 @@ def trace_of(reading: Reading) -> Trace | None:
     recording = Recording.concatenate([part for part in parts if part.source == source])
     lost = lost_stretches(recording, [part for part in parts if part.source != source])
     setups = [chunk.setup for chunk in chunks if chunk.setup]
-    return Trace(recording, lost, chunks[0].file_format, setups)
+    return Trace(recording, lost, chunks[0].file_format, setups, reading.case.image.size)

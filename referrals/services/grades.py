@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from heapq import nlargest
+
+from django.db.models import Count, Q, QuerySet
 
 from corax.evaluation.spreadsheets import Cell
 from corax.gaze.coverage import lung_zones
 from corax.teaching import record, schedule
 from corax.teaching.record import Attempt, Grade, Share, Stretch, Zone
-from referrals.models import Membership, Role, Study
-from referrals.services import courses, lessons
+from referrals.models import Membership, Reading, Role, Study
+from referrals.services import attempts, courses, exposure
 
 HARDEST_SHOWN = 10
 LATEST_SHOWN = 100
@@ -55,37 +58,48 @@ class ClassRecord:
     hardest: list[HardCase]
 
 
-def of_learner(member: Membership) -> Learning:
+def of_learner(member: Membership, viewable: QuerySet[Reading]) -> Learning:
+    """Of the latest cases it lists those that are `viewable`: one that is open again is not."""
     study = member.study
-    pairs = lessons.attempts(study, study.readings.filter(reader=member.user_id))[member.user_id]
-    attempts, names = [attempt for _, attempt in pairs], case_names(study)
-    first = record.first_attempts(attempts)
+    judged = attempts.judged(study, courses.readings_of(member))
+    history = attempts.by_reader(judged, coverage=True)[member.user_id]
+    first = record.first_attempts(history)
     practises = study.feedback == Study.Feedback.PRACTICE
     return Learning(
         grade=grade_of(member, first),
-        to_repeat=len(schedule.being_relearnt(attempts)) if practises else 0,
+        to_repeat=len(schedule.being_relearnt(history)) if practises else 0,
         curve=record.stretches(first),
         sensitivity=record.sensitivities(first),
         zones=record.zones(first, lung_zones((1, 1))),
-        latest=[
-            PastCase(reading, names[attempt.case], attempt.is_right if attempt.is_scored else None)
-            for reading, attempt in reversed(pairs[-LATEST_SHOWN:])
-        ],
+        latest=past_cases(history[-LATEST_SHOWN:], viewable),
     )
 
 
+def past_cases(latest: list[Attempt], viewable: QuerySet[Reading]) -> list[PastCase]:
+    shown = viewable.filter(pk__in=[each.reading for each in latest]).select_related("case")
+    names = {reading.pk: reading.case.pseudonym for reading in shown.only("case__number")}
+    return [
+        PastCase(each.reading, names[each.reading], each.is_right if each.is_scored else None)
+        for each in reversed(latest)
+        if each.reading in names
+    ]
+
+
 def of_class(study: Study) -> ClassRecord:
-    """Of the learners, without the teachers' own practice."""
-    by_reader = lessons.attempts(study, study.readings.all())
-    learners, first = [], []
+    graded = list(learners(study))
+    first = [attempt for _, own in graded for attempt in own]
+    return ClassRecord(
+        [learner for learner, _ in graded], record.sensitivities(first), hardest(study, first)
+    )
+
+
+def learners(study: Study) -> Iterator[tuple[Learner, list[Attempt]]]:
+    """Each with their first attempts. Teachers' own practice is left out."""
+    by_reader = attempts.by_reader(attempts.judged(study, study.readings.all()))
     for member in study.memberships.filter(role=Role.READER, erased=False).select_related("user"):
-        attempts = [attempt for _, attempt in by_reader[member.user_id]]
-        own = record.first_attempts(attempts)
-        learners.append(
-            Learner(member.pk, member.user.username, len(attempts), grade_of(member, own))
-        )
-        first += own
-    return ClassRecord(learners, record.sensitivities(first), hardest(first, case_names(study)))
+        history = by_reader[member.user_id]
+        first = record.first_attempts(history)
+        yield Learner(member.pk, member.user.username, len(history), grade_of(member, first)), first
 
 
 def grade_of(member: Membership, first: list[Attempt]) -> Grade:
@@ -93,39 +107,37 @@ def grade_of(member: Membership, first: list[Attempt]) -> Grade:
     grade, study = record.grade(first), member.study
     if study.feedback != Study.Feedback.EXAM or not study.closed_at:
         return grade
-    answered = {attempt.case for attempt in first}
-    left = [on for case, on in courses.answerable_cases(member).items() if case not in answered]
+    answered = attempts.counted(courses.readings_of(member)).values("case")
+    unanswered = exposure.readable_cases(member).exclude(pk__in=answered)
+    left = (courses.answers(study).filter(case__in=unanswered)).aggregate(
+        cases=Count("case", distinct=True), findings=Count("pk", filter=Q(present=True))
+    )
     return Grade(
-        Share(grade.right.count, grade.right.total + len(left)),
-        Share(grade.found.count, grade.found.total + sum(map(len, left))),
+        Share(grade.right.count, grade.right.total + left["cases"]),
+        Share(grade.found.count, grade.found.total + left["findings"]),
         grade.overcalls,
     )
 
 
-def hardest(attempts: list[Attempt], names: dict[int, str]) -> list[HardCase]:
+def hardest(study: Study, first: list[Attempt]) -> list[HardCase]:
     by_case = defaultdict(list)
-    for attempt in attempts:
+    for attempt in first:
         by_case[attempt.case].append(attempt)
-    cases = [
-        HardCase(case, names[case], record.grade(own).right, errors_in(own))
-        for case, own in by_case.items()
-    ]
-    cases.sort(key=lambda case: -schedule.failing(case.right))
-    return [case for case in cases if case.errors][:HARDEST_SHOWN]
+    right = {case: record.right_of(own) for case, own in by_case.items()}
+    failed = (case for case, share in right.items() if share.count < share.total)
+    worst = nlargest(HARDEST_SHOWN, failed, key=lambda case: schedule.failing(right[case]))
+    cases = study.cases.in_bulk(worst)
+    return [HardCase(pk, cases[pk].pseudonym, right[pk], errors_in(by_case[pk])) for pk in worst]
 
 
-def errors_in(attempts: list[Attempt]) -> list[str]:
-    judged = (each for attempt in attempts for each in attempt.findings)
-    return sorted({f"{each.finding} {each.result}" for each in judged if each.result.is_error})
-
-
-def case_names(study: Study) -> dict[int, str]:
-    return {case.pk: case.pseudonym for case in study.cases.only("study", "number")}
+def errors_in(own: list[Attempt]) -> list[str]:
+    errors = (each for each, _ in record.tally(own) if each.result.is_error)
+    return sorted({f"{each.finding} {each.result}" for each in errors})
 
 
 def table(study: Study) -> Iterator[list[Cell]]:
     yield ["learner", "cases", "right", "share_right", "findings", "found", "overcalls", "attempts"]
-    for learner in of_class(study).learners:
+    for learner, _ in learners(study):
         right, found = learner.grade.right, learner.grade.found
         cases: list[Cell] = [right.total, right.count, right.value]
         yield [

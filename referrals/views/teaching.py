@@ -1,7 +1,10 @@
 """The pages of a course: a lesson, a learner's record, the class, and a case's notes."""
 
+from typing import cast
+
 from django import forms
 from django.contrib import messages
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
@@ -10,13 +13,24 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from referrals import access
 from referrals.access import signed_in
 from referrals.models import Case, Study
-from referrals.services import audit, courses, grades, protocol
+from referrals.services import audit, courses, grades, lessons, new_courses
 from referrals.views.base import refusal_as_message
 
 
 class NewCourseForm(forms.Form):
     name = forms.CharField(max_length=200)
     feedback = forms.ChoiceField(label="Mode", choices=Study.Feedback.choices)
+    source = forms.ModelChoiceField(
+        Study.objects.none(),
+        required=False,
+        label="Copy the cases of",
+        empty_label="None: I will add my own",
+        help_text="Their answers and teaching notes come with them.",
+    )
+
+    def offer(self, studies: QuerySet[Study]) -> None:
+        field = cast("forms.ModelChoiceField[Study]", self.fields["source"])
+        field.queryset = studies.filter(Exists(Case.objects.filter(study=OuterRef("pk"))))
 
 
 class NotesForm(forms.ModelForm[Case]):
@@ -30,8 +44,10 @@ def new_course(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     access.require_study_creator(user)
     form = NewCourseForm(request.POST or None)
+    form.offer(access.managed_studies(user).filter(simulated=False))
     if form.is_valid():
-        return redirect(protocol.create_study(user, **form.cleaned_data, **courses.PROTOCOL))
+        with refusal_as_message(request):
+            return redirect(new_courses.create(user, **form.cleaned_data))
     return render(request, "teaching/new.html", {"form": form})
 
 
@@ -54,7 +70,8 @@ def learning(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
     member = get_object_or_404(access.learners(user), pk=pk)
     audit.viewed_record(user.pk, member)
-    context = {"member": member, "study": member.study, "learning": grades.of_learner(member)}
+    record = grades.of_learner(member, access.lessons(user))
+    context = {"member": member, "study": member.study, "learning": record}
     return render(request, "teaching/learning.html", context)
 
 
@@ -72,8 +89,8 @@ def case_notes(request: HttpRequest, pk: int) -> HttpResponse:
         courses.set_notes(case, **form.cleaned_data)
         messages.success(request, f"The notes on {case} are saved.")
         return redirect("cases", case.study_id)
-    expert = case.readings.filter(by_expert=True).exclude(finished_at=None).order_by("finished_at")
-    context = {"study": case.study, "case": case, "form": form, "expert": expert.last()}
+    expert = lessons.expert_reading(case)
+    context = {"study": case.study, "case": case, "form": form, "expert": expert}
     return render(request, "teaching/case.html", context | {"tab": "cases"})
 
 

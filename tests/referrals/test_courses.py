@@ -1,8 +1,11 @@
 import csv
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from referrals.services import courses, lessons, people, references
+from referrals.models import Study
+from referrals.services import attempts, courses, people, references
 from referrals.services.references import Truth
 from tests.referrals.factories import (
     LEFT_BASE,
@@ -114,6 +117,55 @@ def test_grades_follow_a_corrected_reference(manager, course, learner):
     assert right() == {"count": 1, "total": 1}
 
 
+def test_a_correction_has_only_its_own_case_judged_again(manager, course, learner, monkeypatch):
+    first, *_ = [effusion_case(course) for _ in range(3)]
+    while learner.open(course):
+        learner.read(course, "Left effusion.")
+    references.publish(course, [Truth(first.pk, "Cardiomegaly", None)], "Withdrawn")
+    judged, assess = [], attempts.assess
+    monkeypatch.setattr(attempts, "assess", lambda *of: judged.append(of[0].case) or assess(*of))
+    (graded,) = manager.call("get", f"studies/{course.pk}/class/")["learners"]
+    assert (judged, graded["grade"]["right"]) == ([first], {"count": 3, "total": 3})
+
+
+def test_a_learner_who_gets_everything_wrong_still_meets_new_cases(course, learner):
+    for _ in range(8):
+        effusion_case(course)
+    for _ in range(8):
+        learner.read(course, "Normal.")
+    assert list(course.readings.values_list("round", flat=True)) == [1, 1, 1, 1, 2, 1, 2, 1]
+
+
+@pytest.mark.parametrize("feedback", ["practice", "exam"])
+def test_a_course_larger_than_one_draw_gives_every_case_in_few_queries(
+    manager, monkeypatch, feedback
+):
+    monkeypatch.setattr(courses, "CANDIDATES", 2)
+    course, queries = make_course(manager, feedback), []
+    cases, learner = [effusion_case(course) for _ in range(6)], Reader(make_member(course))
+    for _ in cases:
+        with CaptureQueriesContext(connection) as made:
+            learner.open(course)
+        queries.append(len(made))
+        learner.read(course, "Left effusion.")
+    assert learner.open(course) is None
+    assert {reading.case for reading in course.readings.all()} == set(cases)
+    # One more where the random few have all been read.
+    assert max(queries[1:]) - min(queries[1:]) <= 1
+
+
+def test_a_record_offers_no_lesson_of_a_case_that_is_open_again(manager, course, learner):
+    for _ in range(4):
+        effusion_case(course)
+    for _ in range(4):
+        learner.read(course, "Normal.")
+    learner.open(course)
+    path = f"members/{learner.user.memberships.get().pk}/learning/"
+    offered = [each["reading"] for each in learner.call("get", path)["latest"]]
+    assert [learner.send("get", f"lessons/{pk}/").status_code for pk in offered] == [200] * 3
+    assert len(manager.call("get", path)["latest"]) == 4
+
+
 def test_an_experts_scan_path_and_the_notes_reach_the_learner(manager, course, learner):
     case = effusion_case(course)
     manager.call("put", f"cases/{case.pk}/notes/", {"notes": "See the angle."})
@@ -125,6 +177,30 @@ def test_an_experts_scan_path_and_the_notes_reach_the_learner(manager, course, l
     lesson = learner.call("get", f"lessons/{learner.reading['id']}/")
     (fixation,) = lesson["expert_scan_path"]["fixations"]
     assert (lesson["notes"], fixation["x"], lesson["scan_path"]) == ("See the angle.", 700, None)
+
+
+def test_an_exam_is_made_from_a_courses_cases_answers_and_notes(manager, course):
+    path, asked = f"studies/{course.pk}/course/", {"name": "Finals", "feedback": "exam"}
+    assert manager.send("post", path, asked).status_code == 409
+    courses.set_notes(effusion_case(course), "See the angle.")
+    exam = Study.objects.get(pk=manager.call("post", path, asked)["id"])
+    manager.call("post", f"studies/{exam.pk}/launch/")
+    learner = Reader(make_member(exam))
+    learner.read(exam, "Left effusion.")
+    manager.call("post", f"studies/{exam.pk}/close/")
+    assert lesson_of(learner)["Pleural Effusion"]["result"] == "found"
+    assert exam.cases.get().notes == "See the angle."
+
+
+def test_only_staff_make_a_course_and_only_from_what_they_manage(manager, course):
+    effusion_case(course)
+    asked = {"name": "Finals", "feedback": "exam", "source": course.pk}
+    helper = Reader(make_member(course, "manager"))
+    assert helper.send("post", f"studies/{course.pk}/course/", asked).status_code == 403
+    learner = Reader(make_member(course, is_staff=True))
+    assert "Select a valid choice" in learner.client.post("/courses/new/", asked).text
+    assert manager.client.post("/courses/new/", asked).status_code == 302
+    assert Study.objects.get(name="Finals").cases.count() == 1
 
 
 def share_image(case, study):
@@ -190,12 +266,13 @@ def test_kinds_of_miss_follow_an_amended_long_dwell(manager, course, learner):
     learner.read(course, "Normal.")
 
     def misses():
-        ((_, attempt),) = lessons.attempts(course, course.readings.all())[learner.user.pk]
+        (attempt,) = attempts.by_reader(attempts.judged(course, course.readings))[learner.user.pk]
         return [each.miss for each in attempt.findings if each.miss]
 
     assert misses() == ["decision"]
     amendment = {"long_dwell_ms": 2000, "reason": "Beginners are slower."}
     manager.call("patch", f"studies/{course.pk}/protocol/", amendment)
+    course.refresh_from_db()
     assert misses() == ["recognition"]
 
 

@@ -3,37 +3,35 @@ from datetime import datetime, timedelta
 
 from corax.teaching.feedback import Result
 from corax.teaching.record import Attempt, Judged, stretches
-from corax.teaching.schedule import next_case
+from corax.teaching.schedule import draw, due_again, may_repeat
 
 NOW = datetime(2027, 1, 1)
 
 
 def attempt(case, result=Result.FOUND, finding="Edema", **coverage):
-    return Attempt(case, NOW, [Judged(finding, result)], coverage)
+    return Attempt(0, case, NOW, [Judged(finding, result)], coverage)
 
 
 def draws(cases, attempts):
-    return Counter(next_case(cases, attempts, NOW, str(seed)) for seed in range(500))
+    return Counter(draw(cases, attempts, str(seed)) for seed in range(500))
 
 
 def test_a_missed_case_returns_at_growing_intervals_until_it_is_learnt():
-    cases, attempts = dict.fromkeys(range(80), ()), [attempt(0, Result.MISSED)]
-    while (case := next_case(cases, attempts, NOW, "seed")) is not None:
-        attempts.append(attempt(case))
+    attempts = [attempt(0, Result.MISSED)]
+    for new in range(1, 80):
+        attempts.append(attempt(min(due_again(attempts, NOW), default=new)))
     assert [place for place, each in enumerate(attempts) if each.case == 0] == [0, 4, 14, 42]
 
 
-def test_a_learner_who_gets_everything_wrong_still_meets_new_cases():
-    cases, attempts = dict.fromkeys(range(80), ()), []
-    for _ in range(20):
-        attempts.append(attempt(next_case(cases, attempts, NOW, "seed"), Result.MISSED))
-    assert len({each.case for each in attempts}) == 12
+def test_a_repeat_is_not_followed_by_another():
+    assert may_repeat([attempt(1), attempt(1), attempt(2)])
+    assert not may_repeat([attempt(1), attempt(2), attempt(1)])
 
 
 def test_with_nothing_else_to_read_it_returns_the_next_day():
     missed = [attempt(0, Result.MISSED)]
-    assert next_case({0: ()}, missed, NOW, "seed") is None
-    assert next_case({0: ()}, missed, NOW + timedelta(days=1), "seed") == 0
+    assert due_again(missed, NOW) == []
+    assert due_again(missed, NOW + timedelta(days=1)) == [0]
 
 
 def test_new_cases_lean_towards_a_weak_finding():

@@ -15,6 +15,7 @@ ROUTES = {
     "api:lesson-detail": (OWNER | MANAGER, "lesson"),
     "api:lesson-pixels": (OWNER | MANAGER, "lesson"),
     "api:member-learning": (OWNER | MANAGER, "learner"),
+    "api:new-course": (MANAGER, "study"),
     "api:study-class": (MANAGER, "course"),
     "api:study-grades": (MANAGER, "course"),
     "api:case-notes": (MANAGER, "case"),
