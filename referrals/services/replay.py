@@ -25,20 +25,22 @@ MAPS = {"mean_frame": mean_frame, "pooled_map": static_heat_map}
 
 def replay(reading: Reading) -> dict[str, Any]:
     size, trace = reading.case.image.size, gaze.trace_of(reading)
-    fixations = trace.recording.fixations(size) if trace else Fixations.concatenate([])
-    attends = trace is not None and trace.recording.source.shows_attention and len(fixations) > 0
-    looks = fixations if attends else None
+    fixations, looks = (
+        (trace.fixations, trace.looks) if trace else (Fixations.concatenate([]), None)
+    )
     report = reading.reports.get(kind=Report.Kind.INITIAL)
     run = AnalysisRun.objects.filter(reading=reading).first()
     done = run if run and run.state == Job.State.DONE else None
     findings = [*reported(report, done, looks, size), *(referred(done) if done else ())]
     chest = trace.noted("chest_box") if trace else None
-    zones = zone_coverage(fixations, size, chest and Box(*chest)) if attends else []
+    zones = zone_coverage(looks, size, chest and Box(*chest)) if looks else []
     return {
         "gaze": trace and about(trace),
         "fixations": fixations.to_json(),
         "heat_map": packed(mean_frame(fixations, size, ALWAYS)),
         "text": report.text,
+        "corrections": report.corrections,
+        "marks": report.marks,
         "words": [word.to_json() for word in reports.words_of(report)],
         "takes": list(reading.dictations.values("id", "start_ms")),
         "analysis": run and ("not_analysed" if run.not_analysed else run.state),
@@ -76,6 +78,9 @@ def reported(
             "grounded_by": grounding.basis if grounding.interval_ms else None,
             "grounder_version": grounding.version,
         }
+    untimed = {"interval_ms": None, "grounded_by": None, "grounder_version": ""}
+    for own in sorted(report.labels.keys() - set(Finding)):
+        yield {"finding": own, "kind": "reported", **untimed}
 
 
 def referred(run: AnalysisRun) -> Iterator[dict[str, Any]]:

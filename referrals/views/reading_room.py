@@ -18,7 +18,7 @@ from corax.reports.labeler import MAX_REPORT_CHARS
 from referrals import access
 from referrals.links import public_url
 from referrals.models import Membership, Study
-from referrals.services import gaze, people
+from referrals.services import courses, gaze, people
 
 
 @require_http_methods(["GET", "POST"])
@@ -56,6 +56,7 @@ def bridge_address(request: HttpRequest) -> str:
 
 def protocol_for_scripts(member: Membership) -> dict[str, Any]:
     study = member.study
+    is_exam = study.feedback == Study.Feedback.EXAM
     others = [finding.value for finding in Finding if finding not in study.findings]
     return {
         "study": study.pk,
@@ -66,6 +67,7 @@ def protocol_for_scripts(member: Membership) -> dict[str, Any]:
         "style": study.report_style,
         "gaze": study.gaze,
         "lessons": study.feedback == Study.Feedback.PRACTICE,
+        "examCases": courses.answerable(member).count() if is_exam else None,
         "maxDictationSeconds": MAX_AUDIO_SECONDS,
     }
 

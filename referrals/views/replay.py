@@ -31,11 +31,12 @@ def replays(request: HttpRequest, pk: int) -> HttpResponse:
     readings = access.replayable_readings(user).filter(study=study).order_by("-submitted_at", "pk")
     readings = readings.select_related("study", "case", "reader")
     page = Paginator(readings, READINGS_A_PAGE).get_page(request.GET.get("page"))
+    sources = gaze.sources_of(page)
     manages = access.managed_studies(user).filter(pk=pk).exists()
     context = {
         "study": study,
         "page": page,
-        "rows": [(each, title_of(each, user), gaze.source_of(each)) for each in page],
+        "rows": [(each, title_of(each, user), sources[each.pk]) for each in page],
         "manages": manages,
         "takes_past_readings": manages and not tracking.why_no_past_readings(study),
     }

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from corax.imaging.files import read_radiograph
 from tests.browser.pages import invite, join, tab
+from tests.browser.wcag import expect_accessible
 from tests.server import CHEST
 
 ANSWERS = b"""case number,finding,present,x,y,width,height
@@ -55,12 +56,14 @@ def test_a_learner_gets_hints_the_answer_and_a_record_that_the_teacher_sees(brow
     page.get_by_role("button", name="Record one").click()
     read_with_the_spotlight(page, 0.35, 0.6, "Right lower zone opacity.")
     expect(page.get_by_text("Right on everything that is scored")).to_be_visible()
+    expect_accessible(page)
     page.get_by_role("link", name="Back to the cases").click()
 
     learner = join(browser, invite(page, "reader", 1), "learner")
     learner.get_by_role("link", name="Practise with the spotlight").click()
     read_with_the_spotlight(learner, 0.7, 0.1, "Cardiomegaly and an effusion.")
     expect(learner.get_by_text("There is more on this image")).to_be_visible()
+    expect_accessible(learner)
     for hint in ("right lower zone", "inside the box", "It is Lung Opacity"):
         expect(learner.get_by_text("Lung Opacity").locator("visible=true")).to_have_count(0)
         learner.keyboard.press("n")
@@ -71,15 +74,19 @@ def test_a_learner_gets_hints_the_answer_and_a_record_that_the_teacher_sees(brow
     expect(learner.locator("#results li", has_text="Cardiomegaly")).to_contain_text("Overcalled")
     expect(learner.locator("#unscored")).to_contain_text("Pleural Effusion")
     expect(learner.get_by_text("Compare the two <b>bases</b>.")).to_be_visible()
+    expect_accessible(learner)
     learner.keyboard.press("s")
     expect(learner.locator("#expert-pane canvas.gaze")).to_be_visible()
+    expect_accessible(learner)
     learner.keyboard.press("n")
     learner.get_by_role("link", name="See your record").click()
     expect(learner.locator("#to-repeat")).to_have_text("1")
+    expect_accessible(learner)
 
     tab(page, "Class")
     expect(page.locator("#learners tbody tr")).to_contain_text("0% (0 of 1)")
     expect(page.locator("#hardest")).to_contain_text("Lung Opacity missed")
+    expect_accessible(page)
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the grades").click()
     assert download.value.path().read_text().splitlines()[1] == "learner,1,0,0.0,1,0,1,1"

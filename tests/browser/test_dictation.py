@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.pages import open_room, signed_in
+from tests.browser.wcag import expect_accessible
 from tests.server import CHEST
 from tests.speech import require_speech_model, silence, speak, to_wav
 
@@ -73,5 +74,6 @@ def test_a_refused_microphone_lets_the_reader_type(page, site):
     page.get_by_label("Your report").fill("Typed")
     page.keyboard.press("F2")
     expect(page.get_by_text("The microphone is not available")).to_be_visible()
+    expect_accessible(page)
     page.keyboard.type(" on.")
     expect(page.get_by_label("Your report")).to_have_value("Typed on.")

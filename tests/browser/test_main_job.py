@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.pages import open_room
+from tests.browser.wcag import expect_accessible
 from tests.server import CHEST
 
 
@@ -19,13 +20,20 @@ def test_a_finding_left_out_is_referred_accepted_and_counted(page):
     expect(page.locator("#summary")).to_contain_text(finding)
     expect(referrals.first.get_by_text("You never looked")).to_be_hidden()
     expect(page.get_by_role("button", name="Next case")).to_be_disabled()
+    expect_accessible(page)
     page.keyboard.press("h")
     expect(page.locator(".region").first).to_be_hidden()
 
+    referrals.first.get_by_role("button", name="Reject").press("Enter")
+    expect(referrals.first.get_by_role("button", name="Reject", pressed=True)).to_be_focused()
+    expect_accessible(page)
+    referrals.first.get_by_text("likely").click()
     count = referrals.count()
     for index in range(count):
         page.keyboard.press("r" if index else "a")
-        expect(referrals.nth(index)).not_to_have_attribute("data-verdict", "open")
+        expect(referrals.nth(index)).to_have_attribute(
+            "data-verdict", "rejected" if index else "accepted"
+        )
     page.keyboard.press("n")
     page.get_by_role("link", name="See the dashboard").click()
 
@@ -50,6 +58,7 @@ def test_the_spotlight_tells_a_dwell_from_never_looking(page, site):
     page.get_by_label("Your report").fill("Normal.")
     page.keyboard.press("Control+Enter")
     expect(page.locator("#referrals > li").first.get_by_text("You dwelt here")).to_be_visible()
+    expect_accessible(page)
 
 
 def test_a_report_that_names_the_finding_gets_no_referrals(page, site):
@@ -57,6 +66,7 @@ def test_a_report_that_names_the_finding_gets_no_referrals(page, site):
     page.get_by_label("Your report").fill("Several masses in both lungs.")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("heading", name="No referrals")).to_be_visible()
+    expect_accessible(page)
 
 
 def test_dropped_files_are_added_or_refused_one_by_one(page, site):

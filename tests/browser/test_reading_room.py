@@ -7,6 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.pages import open_room
+from tests.browser.wcag import expect_accessible
 
 UNAIDED = {"design": "unaided", "detector": ""}
 MARKS = {"report_style": "marks", "findings": ["mass"], **UNAIDED}
@@ -42,11 +43,18 @@ def test_marks_survive_a_reload_and_are_stored_in_image_pixels(page, site, image
     page.keyboard.press("m")
     page.keyboard.press("End")
     page.get_by_role("button", name="Remove").first.click()
+    expect(page.locator("#add-mark")).to_be_focused()
     page.reload()
     expect(page.locator(".pins span")).to_have_count(1)
-    (mark,) = submitted(page, site, current(site, study))["marks"]
+    expect_accessible(page)
+    reading = current(site, study)
+    (mark,) = submitted(page, site, reading)["marks"]
     assert mark == {"finding": "mass", "x": 300, "y": 100, "rating": 100}
     expect(page.locator(".pins span")).to_have_count(0)
+    page.goto(f"/readings/{reading['id']}/replay/")
+    expect(page.locator(".region")).to_have_text("1 mass")
+    expect(page.locator("#report")).to_have_text("Mark 1: mass, rated 100")
+    expect_accessible(page)
 
 
 def test_a_checklist_is_answered_by_keyboard(page, site, images):
@@ -93,6 +101,7 @@ def test_a_draft_that_is_refused_is_not_said_to_be_kept(page, site, images):
     site.api.post(f"studies/{study}/launch/")
     page.get_by_label("Your report").fill("Edema.")
     expect(page.get_by_text("Not saved:")).to_be_visible()
+    expect_accessible(page)
 
 
 def test_an_experts_reading_does_not_start_the_teacher_on_the_exam(page, site, images):
@@ -110,3 +119,19 @@ def test_an_experts_reading_does_not_start_the_teacher_on_the_exam(page, site, i
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("link", name="Back to the cases")).to_be_visible()
     site.api.post(f"cases/{second['id']}/expert/")
+
+
+def test_a_closed_study_says_so_and_offers_the_way_back(page, site, images):
+    study = site.api.new_study(*images, ratings=True, **UNAIDED)
+    site.api.post(f"studies/{study}/close/")
+    page.goto(f"/studies/{study}/read/")
+    expect(page.get_by_role("link", name="Back to the study")).to_be_focused()
+    expect_accessible(page)
+    site.api.post(f"studies/{study}/close/", closed=False)
+    page.route("**/next/", lambda route: route.abort(), times=1)
+    page.reload()
+    expect(page.locator("#resume")).to_be_focused()
+    expect_accessible(page)
+    page.keyboard.press("Enter")
+    expect(page.locator("#ratings")).to_be_visible()
+    expect_accessible(page)

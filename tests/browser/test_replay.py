@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.pages import open_room, screen_greys
+from tests.browser.wcag import expect_accessible
 from tests.server import CHEST
 
 HEADER = "MEDIA_ID,MEDIA_NAME,TIME,BPOGX,BPOGY,BPOGV"
@@ -17,9 +18,11 @@ def test_a_file_is_previewed_saved_and_replayed(page, site, tmp_path):
     expect(page.get_by_label("Trial")).to_contain_text("<b>first</b>")
     page.get_by_label("Trial").select_option("2")
     expect(page.get_by_text("Where did the image lie")).to_be_visible()
+    expect_accessible(page)
     page.get_by_label("Where the image lay").select_option("fitted")
     expect(page.locator("#gaze-file-status")).to_contain_text("2 fixations")
     expect(page.locator("canvas.gaze")).to_be_visible()
+    expect_accessible(page)
     page.get_by_label("Your report").fill("Normal.")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("not saved yet")
@@ -35,6 +38,7 @@ def test_a_file_is_previewed_saved_and_replayed(page, site, tmp_path):
         "aria-pressed", "true"
     )
     expect(page.locator("#coverage tbody tr")).to_have_count(6)
+    expect_accessible(page)
     viewer = page.locator("#viewer").bounding_box()
     with_heat = screen_greys(page, viewer)
     page.keyboard.press("m")
@@ -44,3 +48,4 @@ def test_a_file_is_previewed_saved_and_replayed(page, site, tmp_path):
     expect(page.locator("#time")).to_have_text("2.5 s of 4.0 s")
     page.keyboard.press("p")
     expect(page.locator("#time")).to_have_text("4.0 s of 4.0 s")
+    expect_accessible(page)

@@ -1,6 +1,9 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.pages import open_room, sign_in
+from tests.browser.wcag import expect_accessible
 from tests.server import CHEST
 
 
@@ -21,6 +24,7 @@ def test_the_draft_shows_how_it_is_understood_and_takes_a_correction(page, site)
     expect(effusion).to_contain_text("left")
     effusion.get_by_label("No").check()
     page.get_by_label("Add a finding").select_option("Edema")
+    expect_accessible(page)
     report = submitted_report(page, site, study)
     assert report["labelled"] == {"Pleural Effusion": "uncertain", "Pneumothorax": "negative"}
     assert report["corrections"] == {"Pleural Effusion": "negative", "Edema": "positive"}
@@ -33,7 +37,9 @@ def test_a_checklist_takes_the_place_of_text(page, site):
     open_room(page, study)
     expect(page.get_by_label("Your report")).to_be_hidden()
     page.get_by_role("radiogroup", name="Cardiomegaly").get_by_label("Yes").check()
+    expect_accessible(page)
     assert submitted_report(page, site, study)["labels"] == {"Cardiomegaly": "positive"}
+    expect(page.locator("#submitted-text")).to_have_text("Cardiomegaly: yes")
 
 
 def test_an_amendment_survives_a_reload_and_is_kept_beside_the_report(page, site):
@@ -47,8 +53,11 @@ def test_an_amendment_survives_a_reload_and_is_kept_beside_the_report(page, site
     page.get_by_label("Your amended report").fill("Cardiomegaly.")
     page.reload()
     expect(page.get_by_label("Your amended report")).to_have_value("Cardiomegaly.")
-    page.get_by_role("button", name="Next case").click()
+    expect_accessible(page)
+    page.get_by_role("button", name="Save, then next case").click()
     expect(page.get_by_text("You have read every case")).to_be_visible()
+    expect(page.get_by_role("link", name="See the dashboard")).to_be_focused()
+    expect_accessible(page)
     reports = site.api.get(f"readings/{reading}/")["reports"]
     assert [report["text"] for report in reports] == [everything, "Cardiomegaly."]
 
@@ -58,6 +67,7 @@ def test_a_draft_survives_a_dropped_network_and_an_expired_sign_in(page, site):
     page.context.set_offline(True)
     page.get_by_label("Your report").fill("Written offline.")
     expect(page.get_by_text("Offline: kept in this browser")).to_be_visible()
+    expect_accessible(page)
     page.context.clear_cookies()
     page.context.set_offline(False)
     page.locator("#saving").get_by_role("link", name="Sign in").click()
@@ -69,3 +79,13 @@ def test_an_empty_report_is_refused_in_words(page, site):
     open_room(page, site.api.new_study(CHEST))
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("The report is empty")
+    expect_accessible(page)
+    page.keyboard.type("N")
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_finding_is_added_by_keyboard_without_those_passed_on_the_way(page, site):
+    open_room(page, site.api.new_study(CHEST, findings=["Edema", "Atelectasis"]))
+    for key in ("Tab", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("radiogroup")).to_have_text([re.compile("Atelectasis")])

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import BROWSERS, QUIET
 from tests.browser.pages import sign_in
+from tests.browser.wcag import expect_accessible
 from tests.tracker import Tracker, running_bridge
 
 SCREEN, DENSITY = np.array([2560, 1600]), 2
@@ -120,8 +121,10 @@ def test_gaze_lands_on_what_was_looked_at_and_survives_a_drop(desk, site, marked
     with running_bridge(site.url, tracker) as bridge:
         page.goto(f"{site.url}/studies/{study}/read/?bridge={bridge.port}")
         validate(desk, bridge.code, error_px=0.8 * PX_PER_DEGREE)
+        expect_accessible(page)
         page.get_by_role("button", name="Read with the tracker").click()
         expect(page.locator("#recording")).to_contain_text("Accuracy 0.8°")
+        expect_accessible(page)
         reading = site.api.post(f"studies/{study}/next/")
         started = time.time() * 1000 - reading["elapsed_ms"]
         look_at_the_mark()

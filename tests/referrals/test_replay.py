@@ -68,6 +68,20 @@ def test_an_unaided_replay_tells_nothing_of_the_detector_or_the_reference(study,
     ]
 
 
+def test_a_replay_has_the_marks_and_the_studys_own_findings(study, reader):
+    Study.objects.update(design="unaided", report_style="marks", findings=["Edema", "Mass"])
+    make_case(study)
+    path, marks = (
+        f"{reader.open(study)['id']}/",
+        [{"finding": "Mass", "x": 7, "y": 8, "rating": 60}],
+    )
+    report = {"marks": marks, "corrections": {"Edema": "negative"}}
+    reader.call("post", f"readings/{path}submit/", report)
+    replay = reader.call("get", f"replays/{path}")
+    assert report.items() <= replay.items()
+    assert [each["finding"] for each in replay["findings"]] == ["Mass"]
+
+
 def test_a_reader_lists_only_their_own_replays(study, reader, manager):
     link = f"/readings/{dictate(study).pk}/replay/"
     assert link in manager.client.get(f"/studies/{study.pk}/replays/").text

@@ -7,6 +7,14 @@ const LABEL_DELAY_MS = 150;
 const NOTHING_UNDERSTOOD = { labels: {}, mentions: [] };
 const NO_FINDING = "No Finding";
 
+/** A closed list changes at the first arrow or letter, which would report a finding by accident. */
+function openOnKey(event) {
+  const chooses = /^(\S|Arrow\w+|Home|End|Page\w+)$/.test(event.key);
+  if (!chooses || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  event.target.showPicker();
+}
+
 export class Editor {
   #understood = NOTHING_UNDERSTOOD;
   #timer = 0;
@@ -24,6 +32,7 @@ export class Editor {
       this.#correct(target.value, "positive");
       target.value = "";
     });
+    if ("showPicker" in HTMLSelectElement.prototype) byId("add-finding").addEventListener("keydown", openOnKey);
   }
 
   get #content() {

@@ -3,7 +3,8 @@
 
 import { api } from "../api.js";
 import { byId, fill, showState } from "../dom.js";
-import { GazeLayer, seconds } from "../viewer/gaze-layer.js";
+import { GazeLayer } from "../viewer/gaze-layer.js";
+import { seconds } from "../viewer/words.js";
 
 const SIDECAR = /(\.json|events\.tsv(\.gz)?)$/i;
 
@@ -21,6 +22,7 @@ export class GazeFile extends EventTarget {
       if (target.name === "files") this.#offerTrials([]);
       if (!["reader", "text"].includes(target.name)) this.preview();
     });
+    this.form.closest("details")?.addEventListener("toggle", ({ target }) => target.scrollIntoView({ block: "nearest" }));
     this.form.addEventListener("submit", (event) => {
       event.preventDefault();
       this.#save();
@@ -93,5 +95,6 @@ export class GazeFile extends EventTarget {
     showState(this.status, state);
     byId("save-gaze-file").disabled = !["ready", "refused"].includes(state);
     this.layer.showPath([]);
+    if (state !== "empty") this.status.scrollIntoView({ block: "center" });
   }
 }

@@ -51,6 +51,7 @@ export class Marks {
     row.querySelector("button").addEventListener("click", () => {
       this.draft.edit(({ marks }) => marks.splice(at, 1));
       this.#render();
+      byId("add-mark").focus();
     });
     return row;
   }

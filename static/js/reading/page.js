@@ -2,7 +2,7 @@
 
 import { api, poll } from "../api.js";
 import { byId, enableShortcuts, fill, showState } from "../dom.js";
-import { showSecondLook } from "../perception/second-look.js";
+import { SecondLook } from "../perception/second-look.js";
 import { attachControls, isPressed, setPressed } from "../viewer/controls.js";
 import { fetchPicture } from "../viewer/picture.js";
 import { Regions } from "../viewer/regions.js";
@@ -33,8 +33,10 @@ const draft = new Draft(outbox);
 const editor = new Editor(draft, protocol);
 const dictation = new Dictation(editor, protocol);
 const review = new Review(new Regions(viewer), attempt, protocol);
+const secondLook = byId("second-look") && new SecondLook(viewer);
 
 let reading = null;
+let problem = null;
 let now = null;
 let prefetched = {};
 let actions = Promise.resolve();
@@ -50,6 +52,7 @@ function attempt(action) {
 }
 
 function showProblem(error) {
+  problem = error;
   byId("problem").hidden = !error;
   byId("sign-in-again").hidden = !error?.signedOut;
   fill(byId("problem"), { message: error?.message ?? "" });
@@ -66,22 +69,29 @@ async function openNext() {
     const picture = next && ((prefetched.id === next.id && (await prefetched.picture)) || (await pictureOf(next.id)));
     reading = next;
     review.clear();
-    showSecondLook(viewer, null);
+    secondLook?.clear();
     gazeFile?.clear();
     if (reading) present(picture, origin);
-    else showState(room, "finished");
+    else showEnd("finished");
   } catch (error) {
     // A washout, or a study that has been closed.
     const paused = error.status === 409;
     fill(room, { pause: error.message });
-    showState(room, paused ? "paused" : "interrupted");
+    showEnd(paused ? "paused" : "interrupted");
     if (!paused) throw error;
   }
 }
 
+/** What had the focus is hidden now, so the way on takes it. */
+function showEnd(state) {
+  showState(room, state);
+  room.querySelector(`[data-when="${state}"] a, button[data-when="${state}"]`).focus();
+}
+
 function present(picture, origin) {
   now = () => performance.now() - origin;
-  fill(room, { case: reading.case, position: reading.total ? `${reading.position} of ${reading.total}` : "" });
+  const total = reading.total ?? (reading.by_expert ? null : protocol.examCases);
+  fill(room, { case: reading.case, position: total >= reading.position ? `${reading.position} of ${total}` : "" });
   byId("practice").hidden = !reading.practice;
   draft.open(reading);
   dictation.open(reading, now);
@@ -138,7 +148,7 @@ async function submit() {
 }
 
 function startReview() {
-  showSecondLook(viewer, reading);
+  if (isAided()) secondLook?.show(reading);
   setAmendable(isAided());
   viewer.spotlight = false;
   showState(room, isAided() && draft.amends(reading.reports[0]) ? "amending" : "reviewing");
@@ -205,6 +215,8 @@ enableShortcuts();
 if (byId("ratings")) attachRatings(draft, byId("ratings"));
 if (protocol.style === "marks") new Marks(draft, viewer);
 outbox.addEventListener("change", showSaving);
+// What the server said of a report is out of date once the report changes.
+room.addEventListener("input", () => problem?.status === 400 && showProblem(null));
 spotlightButton.addEventListener("click", toggleSpotlight);
 byId("write").addEventListener("click", () => editor.focus());
 byId("amend").addEventListener("click", amend);

@@ -2,16 +2,15 @@
 
 import { api } from "../api.js";
 import { byId, fill, fromTemplate, showState } from "../dom.js";
-import { SOURCE_NAMES, seconds } from "../viewer/gaze-layer.js";
+import { SOURCE_NAMES, percent, seconds, wholeReport } from "../viewer/words.js";
 
 const UNAIDED = { state: "unaided", referrals: [], unscored: [], summary: [] };
 
-const percent = (probability) => `${Math.round(probability * 100)}%`;
 const verdict = ({ accepted }) => ({ true: "accepted", false: "rejected", null: "open" })[accepted];
 
 function grounding({ image_alone: imageAlone, grounded_by: basis }) {
   if (imageAlone) return "The region comes from the image alone.";
-  return { gaze: "Timed by your dwell.", words: "Timed by your words.", stare: "Placed by STARE." }[basis] ?? "";
+  return { gaze: "Timed by your dwell.", words: "Timed by your words.", stare: "Placed by STARE, a model of gaze." }[basis] ?? "";
 }
 
 export class Review {
@@ -47,9 +46,7 @@ export class Review {
     });
     byId("tracking-lost").hidden = !analysis.tracking?.lost_ms;
     byId("unscored").hidden = !analysis.unscored.length;
-    const ticked = Object.entries(report.corrections).map(([finding, label]) => `${finding}: ${label}`);
-    const marked = report.marks.map(({ finding, rating }, at) => `${at + 1} ${finding}: ${rating}`);
-    byId("submitted-text").textContent = [report.text, ...ticked, ...marked].join("\n").trim();
+    byId("submitted-text").textContent = wholeReport(report);
     showState(this.panel, this.#state);
     this.#select(Math.max(0, this.#firstOpen));
   }
@@ -82,6 +79,7 @@ export class Review {
     this.#summarise();
     byId("other-referral").hidden = this.referrals.length < 2;
     byId("finish").disabled = this.#state === "running" || this.#firstOpen >= 0;
+    byId("decide-first").hidden = this.#firstOpen < 0;
   }
 
   #card(referral, index) {
@@ -111,7 +109,10 @@ export class Review {
 
   async #decide(referral, accepted) {
     Object.assign(referral, await api("POST", `referrals/${referral.id}/decision/`, { accepted }));
-    this.#select(this.#firstOpen >= 0 ? this.#firstOpen : this.referrals.indexOf(referral));
+    const [index, hadFocus] = [this.referrals.indexOf(referral), this.list.contains(document.activeElement)];
+    this.#select(this.#firstOpen >= 0 ? this.#firstOpen : index);
+    // The cards have been made anew.
+    if (hadFocus) this.list.children[index].querySelector('[aria-pressed="true"]').focus({ preventScroll: true });
   }
 
   #summarise() {

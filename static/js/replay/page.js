@@ -3,11 +3,12 @@
 import { api, request } from "../api.js";
 import { byId, enableShortcuts, fill, showState } from "../dom.js";
 import { attachControls, isPressed, setPressed } from "../viewer/controls.js";
-import { GazeLayer, SOURCE_NAMES } from "../viewer/gaze-layer.js";
+import { GazeLayer } from "../viewer/gaze-layer.js";
 import { fetchPicture } from "../viewer/picture.js";
 import { Regions } from "../viewer/regions.js";
 import { Viewer } from "../viewer/viewer.js";
-import { capitalised, describe, findingRow, percent } from "./panel.js";
+import { SOURCE_NAMES, capitalised, percent } from "../viewer/words.js";
+import { describe, findingRow } from "./panel.js";
 import { Player } from "./player.js";
 import { attachTimeline } from "./timeline.js";
 
@@ -59,6 +60,7 @@ function showOverlays() {
   regions.show([
     ...zones.map(({ box, covered }) => ({ region: { box }, caption: percent(covered), kind: "zone" })),
     ...looked.map((box, at) => ({ region: { box }, caption: at ? "" : `Looked at (${SOURCE_NAMES[replay.gaze.source]})`, kind: "looked" })),
+    ...replay.marks.map((mark, at) => regions.ring(mark, `${at + 1} ${mark.finding}`)),
     ...(chosen?.region ? [{ region: chosen.region, caption: `Referred: ${chosen.finding}`, kind: "selected" }] : []),
   ]);
   showMoment();

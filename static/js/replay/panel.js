@@ -1,15 +1,13 @@
 // What a replay says in words: the source of its gaze, its findings and its coverage.
 
 import { byId, fill, fromTemplate, showState } from "../dom.js";
-import { seconds } from "../viewer/gaze-layer.js";
+import { capitalised, percent, seconds, wholeReport } from "../viewer/words.js";
 
 const TIMED_BY = { words: "Timed by its words.", gaze: "Timed by dwell on the evidence.", stare: "Timed by STARE." };
 
-export const percent = (share) => `${Math.round(share * 100)}%`;
-export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
-
-export function describe({ gaze, text, analysis, findings, coverage }) {
-  byId("report").textContent = text || "It has no text.";
+export function describe(replay) {
+  const { gaze, analysis, findings, coverage } = replay;
+  byId("report").textContent = wholeReport(replay);
   showState(byId("analysis"), analysis === "done" && !findings.length ? "nothing" : (analysis ?? "unaided"));
   showState(byId("source"), gaze?.source ?? "none");
   byId("lost").hidden = !gaze?.lost_ms;

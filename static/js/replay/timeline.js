@@ -2,7 +2,7 @@
 
 import { byId, fill, fromTemplate } from "../dom.js";
 import { setPressed } from "../viewer/controls.js";
-import { seconds } from "../viewer/gaze-layer.js";
+import { seconds } from "../viewer/words.js";
 
 const STEP_MS = 1000;
 

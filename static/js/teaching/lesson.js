@@ -3,13 +3,13 @@
 import { api } from "../api.js";
 import { byId, enableShortcuts, fill, fromTemplate, showState } from "../dom.js";
 import { attachControls, isPressed, setPressed } from "../viewer/controls.js";
-import { GazeLayer, SOURCE_NAMES, seconds } from "../viewer/gaze-layer.js";
+import { GazeLayer } from "../viewer/gaze-layer.js";
 import { fetchPicture } from "../viewer/picture.js";
 import { Regions } from "../viewer/regions.js";
 import { Viewer } from "../viewer/viewer.js";
+import { SOURCE_NAMES, seconds, wholeReport } from "../viewer/words.js";
 
 const RESULTS = { missed: "Missed", misplaced: "Wrong place", overcalled: "Overcalled", found: "Found" };
-const MARK_SIZE = 0.04;
 
 const room = byId("room");
 const viewer = new Viewer(byId("viewer"));
@@ -61,8 +61,11 @@ function showAnswer(lesson) {
   byId("notes").hidden = !lesson.notes;
   const wrong = judged.some(({ result }) => result !== "found");
   showState(byId("verdict"), wrong ? "wrong" : judged.length + cleared.length ? "right" : "unscored");
-  regions.show([...judged.filter(({ region }) => region).map(outline), ...lesson.marks.map(pin)]);
+  const marks = lesson.marks.map((mark) => regions.ring(mark, `Marked: ${mark.finding}`));
+  regions.show([...judged.filter(({ region }) => region).map(outline), ...marks]);
   showState(room, "answer");
+  // The button that had the focus is gone.
+  viewer.element.focus();
 }
 
 function resultCard({ finding, result, zone, miss, dwell_ms: dwell }, path) {
@@ -83,11 +86,6 @@ const outline = ({ region, finding, result }) => ({
   caption: `${finding}: ${RESULTS[result].toLowerCase()}`,
   kind: result === "found" ? "found" : "missed",
 });
-
-function pin({ x, y, finding }) {
-  const size = MARK_SIZE * viewer.picture.height;
-  return { region: { box: [x - size / 2, y - size / 2, size, size] }, caption: `Your ${finding}`, kind: "mark" };
-}
 
 function offerScanPaths({ scan_path: own, expert_scan_path: expert }, picture) {
   const button = byId("paths");
@@ -112,8 +110,7 @@ async function open() {
   const [lesson, picture] = await Promise.all([api("GET", path), fetchPicture(`${path}pixels/`)]);
   viewer.show(picture);
   viewer.element.focus();
-  const reported = lesson.findings.filter((each) => each.reported);
-  fill(room, { report: lesson.text || names(reported) || "Nothing reported." });
+  fill(room, { report: wholeReport(lesson) });
   offerScanPaths(lesson, picture);
   const missed = withResult(lesson, "missed", "misplaced");
   if (missed.length && !new URLSearchParams(location.search).has("answer")) offerHints(lesson, missed);

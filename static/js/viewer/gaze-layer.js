@@ -4,15 +4,6 @@ const GAZE_COLOUR = "#6cbcf0";
 const CURRENT_COLOUR = "#ffffff";
 const MAX_OPACITY = 150;
 
-export const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
-
-export const SOURCE_NAMES = {
-  tracker: "eye tracker",
-  spotlight: "spotlight",
-  pointer: "pointer",
-  simulated: "simulated gaze",
-};
-
 export class GazeLayer {
   #fixations = [];
   #current = null;

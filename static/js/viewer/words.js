@@ -1,0 +1,21 @@
+// How the reading room, lessons and replays put things into words.
+
+const ANSWERS = { positive: "yes", uncertain: "maybe", negative: "no" };
+
+export const SOURCE_NAMES = {
+  tracker: "eye tracker",
+  spotlight: "spotlight",
+  pointer: "pointer",
+  simulated: "simulated gaze",
+};
+
+export const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
+export const percent = (share) => `${Math.round(share * 100)}%`;
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+
+/** A locked report's text, then a line for each answer that was ticked and each mark. */
+export function wholeReport({ text, corrections, marks }) {
+  const ticked = Object.entries(corrections).map(([finding, label]) => `${finding}: ${ANSWERS[label]}`);
+  const marked = marks.map(({ finding, rating }, at) => `Mark ${at + 1}: ${finding}, rated ${rating}`);
+  return [text, ...ticked, ...marked].join("\n").trim() || "Nothing was marked.";
+}
