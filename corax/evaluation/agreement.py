@@ -1,42 +1,35 @@
 """Agreement beyond chance between readers or adjudicators."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+import numpy as np
+from numpy.typing import ArrayLike
 
 from corax.evaluation.errors import TooLittleDataError
 
 
-def cohens_kappa(first: Sequence[Hashable], second: Sequence[Hashable]) -> float:
-    """Kappa between two raters' answers on the same items, in the same order.
+def cohens_kappa(table: ArrayLike) -> float:
+    """From the counts of items by one rater's answer and the other's.
 
-    >>> cohens_kappa("yyyn", "yynn")
+    >>> cohens_kappa([[2, 1], [0, 1]])
     0.5
     """
-    agreed = sum(one == other for one, other in zip(first, second, strict=True))
-    if not first:
+    counts = np.asarray(table, float)
+    if not (items := counts.sum()):
         raise TooLittleDataError("Cohen's kappa needs items that both raters answered.")
-    ones, others = Counter(first), Counter(second)
-    by_chance = sum(count * others[answer] for answer, count in ones.items()) / len(first) ** 2
-    return beyond_chance(agreed / len(first), by_chance)
+    return beyond_chance(counts.trace() / items, counts.sum(axis=0) @ counts.sum(axis=1) / items**2)
 
 
-def fleiss_kappa(items: Iterable[Sequence[Hashable]]) -> float:
-    """Kappa from each item's answers. Items weigh alike; those with one answer are left out."""
-    shared = [Counter(answers) for answers in items if len(answers) > 1]
-    if not shared:
+def fleiss_kappa(votes: ArrayLike) -> float:
+    """From the counts of raters by item and answer. Items weigh alike, and need two raters."""
+    counts = np.asarray(votes, float)
+    counts = counts[counts.sum(axis=1) > 1]
+    if not len(counts):
         raise TooLittleDataError("Fleiss' kappa needs items with two or more answers.")
-    agreement = 0.0
-    shares: dict[Hashable, float] = {}
-    for votes in shared:
-        raters = votes.total()
-        for answer, count in votes.items():
-            agreement += count * (count - 1) / (raters * (raters - 1))
-            shares[answer] = shares.get(answer, 0) + count / raters
-    by_chance = sum((share / len(shared)) ** 2 for share in shares.values())
-    return beyond_chance(agreement / len(shared), by_chance)
+    raters = counts.sum(axis=1, keepdims=True)
+    agreement = (counts * (counts - 1) / (raters * (raters - 1))).sum(axis=1).mean()
+    return beyond_chance(agreement, np.sum((counts / raters).mean(axis=0) ** 2))
 
 
 def beyond_chance(observed: float, by_chance: float) -> float:
     if by_chance == 1:
         raise TooLittleDataError("Kappa is undefined while every answer is the same.")
-    return (observed - by_chance) / (1 - by_chance)
+    return float((observed - by_chance) / (1 - by_chance))

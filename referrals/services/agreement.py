@@ -1,10 +1,15 @@
 """Agreement beyond chance among a study's readers, and among its adjudicators."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain, combinations
+from itertools import combinations
+from typing import SupportsInt
 
+import numpy as np
+from numpy.typing import NDArray
+
+from corax.adjudication import Answer
 from corax.evaluation.agreement import cohens_kappa, fleiss_kappa
 from corax.evaluation.errors import TooLittleDataError
 from referrals.models import Study, Vote
@@ -13,8 +18,7 @@ from referrals.services import opinions
 # Pairs grow with the square of the raters, and nobody reads a table of a class's.
 MAX_PAIRED_RATERS = 20
 
-# By finding, then by case, then by rater.
-Answers = dict[str, dict[int, dict[int, Hashable]]]
+Counts = NDArray[np.integer]
 
 
 @dataclass(frozen=True)
@@ -55,50 +59,66 @@ class Agreement:
 
 def of_study(study: Study) -> Agreement:
     """What `adjudication/agreement.html` shows, as its `agreement`."""
-    read: Answers = {finding: defaultdict(dict) for finding in study.findings}
-    first_round = opinions.first_reports(study).filter(reading__round=1)
-    for case, reader, said in opinions.of_readers(study, first_round):
-        for cases, reported in zip(read.values(), said, strict=True):
-            cases[case][reader] = reported
-    voted: Answers = {finding: defaultdict(dict) for finding in study.findings}
-    votes = Vote.objects.filter(adjudication__case__study=study)
-    columns = ("adjudication__finding", "adjudication__case", "adjudicator", "answer")
-    for finding, case, adjudicator, answer in votes.values_list(*columns):
-        voted[finding][case][adjudicator] = answer
     names = {member.user_id: member.pseudonym for member in study.memberships.all()}
-    return Agreement(study.findings, study.simulated, group(read, names), group(voted, names))
+    readers, adjudicators = (group(rows(study), study, names) for rows in (reported, voted))
+    return Agreement(study.findings, study.simulated, readers, adjudicators)
 
 
-def group(answers: Answers, names: dict[int, str]) -> Group:
-    items = [list(cases.values()) for cases in answers.values()]
-    took_part = set(chain.from_iterable(chain(*items)))
-    raters = [rater for rater in names if rater in took_part]
-    shared = [[list(item.values()) for item in each if len(item) > 1] for each in items]
-    pairs = [
-        compare(
-            f"{names[one]} and {names[other]}",
-            [[(i[one], i[other]) for i in each if one in i and other in i] for each in items],
-            kappa_of_pairs,
-        )
-        for one, other in combinations(raters if len(raters) <= MAX_PAIRED_RATERS else [], 2)
+def reported(study: Study) -> Counts:
+    """Rows of a finding's place in the study, a case, a rater and the number of their answer."""
+    reports = opinions.of_readers(study, opinions.first_reports(study).filter(reading__round=1))
+    findings = len(study.findings)
+    table = np.array([(case, reader, *said) for case, reader, said in reports], int)
+    table = table.reshape(-1, 2 + findings)
+    places = np.tile(np.arange(findings), len(table))
+    return np.column_stack([places, table[:, :2].repeat(findings, axis=0), table[:, 2:].ravel()])
+
+
+def voted(study: Study) -> Counts:
+    """Rows like those of `reported`."""
+    votes, answers = Vote.objects.filter(adjudication__case__study=study), list(Answer)
+    columns = ("adjudication__finding", "adjudication__case", "adjudicator", "answer")
+    rows = [
+        (study.findings.index(finding), case, rater, answers.index(Answer(answer)))
+        for finding, case, rater, answer in votes.values_list(*columns)
     ]
-    cohen = [pair for pair in pairs if pair.pooled.items]
-    return Group(len(raters), compare("All", shared, fleiss_kappa), cohen)
+    return np.array(rows, int).reshape(-1, 4)
 
 
-def kappa_of_pairs(items: Iterable[Sequence[Hashable]]) -> float:
-    return cohens_kappa([item[0] for item in items], [item[1] for item in items])
+def group(rows: Counts, study: Study, names: dict[int, str]) -> Group:
+    finding, cases, rater, answer = rows.T
+    distinct, case = np.unique(cases, return_inverse=True)
+    shape = (len(study.findings), len(distinct), len(Answer))
+    took_part = set(np.unique(rater).tolist())
+    raters = [pk for pk in names if pk in took_part]
+
+    def tally(counted: NDArray[np.bool_] | slice) -> Counts:
+        """By finding, case and answer."""
+        cells = np.ravel_multi_index((finding[counted], case[counted], answer[counted]), shape)
+        return np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
+
+    shared = [votes[votes.sum(axis=1) > 1] for votes in tally(slice(None))]
+    fleiss = compare("All", shared, np.concatenate(shared), fleiss_kappa, len)
+    own = {pk: tally(rater == pk) for pk in raters if len(raters) <= MAX_PAIRED_RATERS}
+    cohen = []
+    for one, other in combinations(own, 2):
+        if (tables := own[one].mT @ own[other]).any():
+            name = f"{names[one]} and {names[other]}"
+            cohen.append(compare(name, list(tables), tables.sum(axis=0), cohens_kappa, np.sum))
+    return Group(len(raters), fleiss, cohen)
 
 
 def compare(
     name: str,
-    by_finding: Sequence[Sequence[Sequence[Hashable]]],
-    statistic: Callable[[Iterable[Sequence[Hashable]]], float],
+    by_finding: Sequence[Counts],
+    pooled: Counts,
+    statistic: Callable[[Counts], float],
+    items: Callable[[Counts], SupportsInt],
 ) -> Comparison:
-    def kappa(items: Sequence[Sequence[Hashable]]) -> Kappa:
+    def kappa(counts: Counts) -> Kappa:
         try:
-            return Kappa(statistic(items), len(items))
+            return Kappa(statistic(counts), int(items(counts)))
         except TooLittleDataError:
-            return Kappa(None, len(items))
+            return Kappa(None, int(items(counts)))
 
-    return Comparison(name, list(map(kappa, by_finding)), kappa(list(chain(*by_finding))))
+    return Comparison(name, list(map(kappa, by_finding)), kappa(pooled))

@@ -7,9 +7,9 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
-from corax.evaluation.mrmc.answers import Answer, Truth, Truths
+from corax.evaluation.mrmc.answers import Answers, Column, Truth, Truths
 from corax.evaluation.spreadsheets import batches
 from corax.regions import Box
 from referrals.models import (
@@ -22,6 +22,7 @@ from referrals.models import (
     Study,
 )
 from referrals.services import outcomes
+from referrals.services.scoring import with_reports
 
 # Each design's modality without referrals, and then the one with them.
 MODALITIES = {
@@ -87,22 +88,36 @@ def truths(reference: ReferenceStandard | None, known: Names) -> dict[str, Truth
     return dict(by_case)
 
 
-def comparable(study: Study) -> QuerySet[Reading]:
-    """The readings that the design compares. A failed run is no aid, so it is left out."""
-    counted = outcomes.countable(
-        study.readings.filter(state=Reading.State.FINISHED, imported=False)
+def compared(study: Study, known: Names) -> Answers:
+    """The reports that the design compares. A failed run is no aid, and has no outcome."""
+    records = outcomes.load_records(study)
+    records = records[records["finished_here"]]
+    if study.design == Study.Design.SEQUENTIAL:
+        records = records[records["aided"]].repeat(2)
+        modality = is_final = np.arange(len(records)) % 2
+    else:
+        modality, is_final = records["aided"].astype(np.intp), np.ones(len(records), np.intp)
+    ratings, marks = records["ratings"][np.arange(len(records)), is_final], []
+    if study.report_style == Study.ReportStyle.MARKS:
+        marks = marks_of(study, zip(records["reading"].tolist(), is_final.tolist(), strict=True))
+        ratings = np.array([list(highest(own, study).values()) for own in marks])
+    return Answers(
+        findings=study.findings,
+        reader=Column.of(records["reader"], known.readers),
+        modality=Column.of(modality, dict(enumerate(MODALITIES[Study.Design(study.design)]))),
+        case=Column.of(records["case"], known.cases),
+        reported=np.where(is_final[:, None], records["final"] == 1, records["reported"]),
+        ratings=ratings,
+        marks=marks,
     )
-    sequential = study.design == Study.Design.SEQUENTIAL
-    return counted.filter(arm=Reading.Arm.AIDED) if sequential else counted
 
 
-def by_modality(study: Study, records: Iterable[Record]) -> Iterator[Answer]:
-    sequential = study.design == Study.Design.SEQUENTIAL
-    for reader, case, _, arm, _, before, after in records:
-        reports = {"before": before, "after": after} if sequential else {arm: after}
-        for modality, given in reports.items():
-            if given and given.reported is not None:
-                yield Answer(reader, modality, case, given.reported, given.ratings, given.marks)
+def marks_of(study: Study, reports: Iterable[tuple[int, int]]) -> list[list[dict[str, Any]]]:
+    """Each report is given by its reading, and whether it is the final one."""
+    marked = Report.objects.filter(reading__study=study).exclude(marks=[]).order_by()
+    rows = marked.values_list("reading", "kind", "marks")
+    stored = {(reading, int(kind == Report.Kind.FINAL)): marks for reading, kind, marks in rows}
+    return [stored.get(report, []) for report in reports]
 
 
 def load(study: Study, readings: QuerySet[Reading], known: Names) -> Iterator[Record]:
@@ -133,15 +148,6 @@ def load(study: Study, readings: QuerySet[Reading], known: Names) -> Iterator[Re
             )
 
 
-def with_reports(readings: QuerySet[Reading]) -> QuerySet[Any]:
-    """Joined to their reports, as `initial` and `final`."""
-    reports = {
-        kind: FilteredRelation("reports", condition=Q(reports__kind=kind))
-        for kind in Report.Kind.values
-    }
-    return readings.annotate(**reports)
-
-
 def reported_in(study: Study, packed: list[bytes]) -> Iterator[tuple[set[str], set[str]]]:
     """As the dashboard has it: with the hierarchy and, in the end, with accepted referrals."""
     records = np.frombuffer(b"".join(packed), outcomes.layout(study))
@@ -152,4 +158,5 @@ def reported_in(study: Study, packed: list[bytes]) -> Iterator[tuple[set[str], s
 
 def highest(marks: list[dict[str, Any]], study: Study) -> dict[str, float]:
     rising = sorted((mark["rating"], mark["finding"]) for mark in marks)
-    return dict.fromkeys(study.findings, UNMARKED) | {name: top for top, name in rising}
+    tops = {name: top for top, name in rising}
+    return {name: tops.get(name, UNMARKED) for name in study.findings}

@@ -14,6 +14,7 @@ from corax.evaluation.pairs import UNKNOWN
 from corax.evaluation.spreadsheets import Cell, batches
 from referrals.models import Decision, Referral, Report, Study
 from referrals.services import answers, outcomes, references
+from referrals.services.scoring import with_reports
 
 Rows = Iterator[Sequence[Cell]]
 
@@ -61,7 +62,7 @@ def readings(source: Source) -> Rows:
     times = ("started_at", "submitted_at", "finished_at")
     yield [*READING, "experience", "imported", *times, *plain]
     experience = dict(source.study.memberships.values_list("user", "experience"))
-    rows = answers.with_reports(source.readings).order_by("reader", "position")
+    rows = with_reports(source.readings).order_by("reader", "position")
     for row in rows.values_list(*reading_columns(), "imported", *times, *plain.values()).iterator():
         who = [*source.named(*row[:5]), experience[row[0]], int(row[5])]
         yield [*who, *map(instant, row[6:9]), *row[9:]]

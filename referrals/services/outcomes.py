@@ -1,26 +1,17 @@
 """Keeping each reading's score against the reference, for the dashboard."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 import numpy as np
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Aggregate, BinaryField, Count, Exists, OuterRef, Q, QuerySet
+from numpy.typing import NDArray
 
 from corax.evaluation.answers import GAZE_SOURCES, Answers
-from corax.gaze.recording import Source
-from referrals.models import (
-    GazeRecording,
-    Job,
-    Outcome,
-    Reading,
-    ReferenceFinding,
-    Referral,
-    Study,
-)
-from referrals.services import gaze, studies
-from referrals.services.scoring import Scorer, Verdict
+from referrals.models import Job, Outcome, Reading, Referral, Study
+from referrals.services import studies
+from referrals.services.scoring import Batch, Scorer, Verdict
 
 BATCH_SIZE = 500
 OF_READING = {
@@ -39,6 +30,11 @@ OF_FINDING = dict(
 )
 # A run that failed, or held its image back, has neither referred nor deferred.
 ANALYSED = Q(run__state=Job.State.DONE, run__not_analysed="")
+STORE = """
+    INSERT INTO referrals_outcome (study_id, reading_id, pairs)
+    SELECT %s, * FROM unnest(%s::bigint[], %s::bytea[])
+    ON CONFLICT (reading_id) DO UPDATE SET pairs = excluded.pairs
+"""
 
 
 class Gap(StrEnum):
@@ -64,14 +60,20 @@ class Concatenation(Aggregate):
 
 
 def layout(study: Study) -> np.dtype[np.void]:
-    """An outcome's record: the columns of `Answers`, with a place for each finding."""
+    """An outcome's record: the columns of `Answers`, with a place for each finding.
+
+    For the statistics, it ends with whether the reading was made and finished here, and with the
+    ratings of its two reports.
+    """
     places = (len(study.findings),)
-    return np.dtype([*OF_READING.items(), *((*column, places) for column in OF_FINDING.items())])
+    of_findings = [(*column, places) for column in OF_FINDING.items()]
+    for_statistics = [("finished_here", "?"), ("ratings", "<f4", (2, *places))]
+    return np.dtype([*OF_READING.items(), *of_findings, *for_statistics])
 
 
 def invalidate(study_id: int, readings: Iterable[int]) -> None:
     """Call it in the transaction that changes them. Scoring in batches costs a tenth as much."""
-    store([Outcome(reading_id=pk, study_id=study_id) for pk in readings])
+    store(study_id, dict.fromkeys(readings))
 
 
 def catch_up_everywhere() -> None:
@@ -81,33 +83,31 @@ def catch_up_everywhere() -> None:
 
 def catch_up(study: Study) -> None:
     """Score what has changed. A worker keeps that little, and whatever reads outcomes ends it."""
-    while study.outcomes.filter(pairs=None).exists() and score_batch(study) == BATCH_SIZE:
-        pass
+    stale = study.outcomes.filter(pairs=None)
+    while stale.exists():
+        readings = list(stale.order_by("reading__case").values_list("pk", flat=True))
+        for start in range(0, len(readings), BATCH_SIZE):
+            score_batch(study, readings[start : start + BATCH_SIZE])
+        if len(readings) < BATCH_SIZE:
+            return
 
 
 @transaction.atomic
-def score_batch(study: Study) -> int:
+def score_batch(study: Study, readings: list[int]) -> None:
     # No reference is published meanwhile, and a change to a reading waits for its row.
     studies.lock(study)
-    stale = study.outcomes.filter(pairs=None).select_for_update()
-    batch = list(stale.values_list("pk", flat=True)[:BATCH_SIZE])
-    counted = list(
-        countable(study.readings.filter(pk__in=batch))
-        .select_related("case__image", "run__detection")
-        .defer("run__detection__evidence")
-        .prefetch_related("reports", "run__referrals__decisions")
-    )
-    truths, sources = newest_truths(study, counted), gaze_sources(counted)
-    scorers = (Scorer(each, truths[each.case_id], sources.get(each.pk)) for each in counted)
-    store([Outcome(reading=each.reading, study=study, pairs=packed(each)) for each in scorers])
-    study.outcomes.filter(pk__in=batch, pairs=None).delete()
-    return len(batch)
+    held = Outcome.objects.filter(pk__in=readings).select_for_update().values_list("pk", "pairs")
+    if stale := {reading for reading, pairs in held if pairs is None}:
+        batch = Batch(study, countable(Reading.objects.filter(pk__in=stale)))
+        records = np.array([record(scorer) for scorer in batch], layout(study))
+        scored = {int(each["reading"]): each.tobytes() for each in records}
+        store(study.pk, scored)
+        Outcome.objects.filter(pk__in=stale - scored.keys()).delete()
 
 
-def store(rows: list[Outcome]) -> None:
-    Outcome.objects.bulk_create(
-        rows, BATCH_SIZE, update_conflicts=True, unique_fields=["reading"], update_fields=["pairs"]
-    )
+def store(study_id: int, pairs: Mapping[int, bytes | None]) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(STORE, [study_id, list(pairs), list(pairs.values())])
 
 
 def countable(readings: QuerySet[Reading]) -> QuerySet[Reading]:
@@ -123,44 +123,27 @@ def in_earnest(readings: QuerySet[Reading]) -> QuerySet[Reading]:
     return launched.filter(case__practice=False).order_by()
 
 
-def newest_truths(study: Study, readings: list[Reading]) -> dict[int, dict[str, ReferenceFinding]]:
-    cases = {reading.case_id for reading in readings}
-    truths: dict[int, dict[str, ReferenceFinding]] = defaultdict(dict)
-    for truth in ReferenceFinding.objects.filter(case__in=cases, reference=study.references.last()):
-        truths[truth.case_id][truth.finding] = truth
-    return truths
-
-
-def gaze_sources(readings: list[Reading]) -> dict[int, Source | None]:
-    recorded: dict[int, set[str]] = defaultdict(set)
-    chunks = GazeRecording.objects.filter(reading__in=readings)
-    for reading, source in chunks.values_list("reading", "source"):
-        recorded[reading].add(source)
-    return {reading: gaze.telling_source(sources) for reading, sources in recorded.items()}
-
-
-def packed(scorer: Scorer) -> bytes:
-    reading = scorer.reading
-    of_reading = (
-        reading.case_id,
-        reading.reader_id,
-        reading.pk,
-        reading.arm == Reading.Arm.AIDED,
-        GAZE_SOURCES.index(scorer.source),
-        (reading.submitted_at or scorer.initial.created_at).timestamp(),
-        reading.reading_ms,
-        reading.decision_ms,
-        reading.idle_ms,
+def record(scorer: Scorer) -> tuple[object, ...]:
+    """In the order of `layout`."""
+    row, findings = scorer.row, scorer.batch.study.findings
+    return (
+        *(row.case, row.reader, row.pk, scorer.aided, GAZE_SOURCES.index(scorer.source)),
+        *(row.at.timestamp(), row.reading_ms, row.decision_ms, row.idle_ms),
+        *zip(*map(scorer.verdict, findings), strict=True),
+        row.state == Reading.State.FINISHED and not row.imported,
+        [[each.ratings.get(name) for name in findings] for each in (scorer.initial, scorer.final)],
     )
-    of_findings = zip(*map(scorer.verdict, reading.study.findings), strict=True)
-    return np.array((*of_reading, *of_findings), layout(reading.study)).tobytes()
+
+
+def load_records(study: Study) -> NDArray[np.void]:
+    catch_up(study)
+    data = study.outcomes.aggregate(data=Concatenation("pairs"))["data"]
+    return np.frombuffer(data or b"", layout(study))
 
 
 def load_answers(study: Study) -> Answers:
     """Every finding of every reading that counts, in both arms."""
-    catch_up(study)
-    data = study.outcomes.aggregate(data=Concatenation("pairs"))["data"]
-    records, findings = np.frombuffer(data or b"", layout(study)), len(study.findings)
+    records, findings = load_records(study), len(study.findings)
     return Answers(
         findings=tuple(study.findings),
         finding=np.tile(np.arange(findings), len(records)),

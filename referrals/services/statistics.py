@@ -17,7 +17,7 @@ from corax.evaluation.mrmc.analysis import (
     analyse,
     finite,
 )
-from corax.evaluation.mrmc.answers import CALLED, Answer, Selection, Truths, select
+from corax.evaluation.mrmc.answers import CALLED, Answers, Selection, Truths, select
 from corax.evaluation.mrmc.curves import Curves, curves
 from corax.evaluation.mrmc.performance import Covariance, Measure, performance
 from corax.evaluation.mrmc.sample_size import Plan, sample_size
@@ -156,9 +156,8 @@ class Statistics:
         return answers.truths(self.reference, self.names)
 
     @cached_property
-    def given(self) -> list[Answer]:
-        records = answers.load(self.study, answers.comparable(self.study), self.names)
-        return list(answers.by_modality(self.study, records))
+    def given(self) -> Answers:
+        return answers.compared(self.study, self.names)
 
     @cached_property
     def readings(self) -> dict[str, int]:
@@ -171,8 +170,9 @@ class Statistics:
             finished=Count("pk", filter=finished),
             unaided=Count("pk", filter=finished & Q(arm=Reading.Arm.UNAIDED)),
         )
-        counted = answers.comparable(self.study).count()
-        unpaired = counts["unaided"] if self.study.design == Study.Design.SEQUENTIAL else 0
+        sequential = self.study.design == Study.Design.SEQUENTIAL
+        counted = len(self.given.reported) // (2 if sequential else 1)
+        unpaired = counts["unaided"] if sequential else 0
         return {
             "counted": counted,
             "unfinished": counts["unfinished"],
@@ -231,11 +231,6 @@ class Statistics:
     @cached_property
     def tables(self) -> list[Table]:
         return [self.table(measure) for measure in measures(self.study)]
-
-
-def summary(study: Study) -> Statistics:
-    """What the template statistics/summary.html takes, as `statistics`."""
-    return Statistics(study)
 
 
 def measures(study: Study) -> list[Measure]:

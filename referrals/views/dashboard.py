@@ -136,7 +136,7 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
         "metrics": results.metrics,
         "sections": study_report.tables(results),
         "agreement": agreement.of_study(study),
-        "statistics": statistics.summary(study) if results.reference else None,
+        "statistics": statistics.Statistics(study) if results.reference else None,
         **study_report.facts(results),
     }
     exports.record(study, signed_in(request), exports.REPORT)

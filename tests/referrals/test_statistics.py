@@ -59,7 +59,9 @@ def test_auc_is_that_of_the_ratings_on_the_page_in_the_api_and_from_files(manage
         ours, theirs = figures(manager, study, measure=measure), corax("mrmc", file, *options)
         for key in ("difference", "ci", "p", "ddf"):
             assert json.loads(theirs.stdout)[key] == pytest.approx(ours[key])
-    summary = render_to_string("statistics/summary.html", {"statistics": statistics.summary(study)})
+    summary = render_to_string(
+        "statistics/summary.html", {"statistics": statistics.Statistics(study)}
+    )
     assert all(text in summary for text in (f"{after:.3f}", "Specificity", "No reader has yet"))
     assert b"<svg" in downloaded(manager.client, study, "curves.svg")
     assert Image.open(io.BytesIO(downloaded(manager.client, study, "curves.png"))).format == "PNG"

@@ -1,31 +1,65 @@
 """A reader study of one finding, or of any of several, from what readers answered on each case."""
 
 import math
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
+from corax.evaluation.coding import Codes, encode
 from corax.evaluation.errors import TooLittleDataError
 from corax.evaluation.mrmc.free_response import Mark, Read, free_response_study
 from corax.evaluation.mrmc.performance import LEAST_CASES, Measure
-from corax.evaluation.mrmc.study import Study
+from corax.evaluation.mrmc.study import Study, check_size
 from corax.regions import Box
 
 # For sensitivity and specificity, the rating of a case on which the finding is reported.
 CALLED = 1
 
+Flags = NDArray[np.bool_]
 
-class Answer(NamedTuple):
-    """`ratings` are by finding. Each mark has a finding, x, y and a rating."""
 
-    reader: str
-    modality: str
-    case: str
-    reported: Collection[str]
-    ratings: Mapping[str, float]
-    marks: Sequence[Mapping[str, Any]]
+class Column(NamedTuple):
+    """The names that occur, in sorted order, and each entry's place among them."""
+
+    names: tuple[str, ...]
+    codes: Codes
+
+    @classmethod
+    def of(cls, keys: NDArray[np.integer], names: Mapping[int, str] | Sequence[str]) -> Self:
+        distinct, places = np.unique(keys, return_inverse=True)
+        ordered, codes = encode([names[key] for key in distinct.tolist()])
+        return cls(ordered, codes[places])
+
+    def where(self, kept: Flags) -> Self:
+        return self.of(self.codes[kept], self.names)
+
+    def spelt(self) -> list[str]:
+        return [self.names[code] for code in self.codes.tolist()]
+
+
+@dataclass(frozen=True)
+class Answers:
+    """An entry for each report. `reported` and `ratings`, NaN if missing, are also by finding.
+
+    Each mark has a finding, x, y and a rating. Only wAFROC needs `marks`.
+    """
+
+    findings: Sequence[str]
+    reader: Column
+    modality: Column
+    case: Column
+    reported: Flags
+    ratings: NDArray[np.floating]
+    marks: Sequence[Sequence[Mapping[str, Any]]]
+
+    def values(self, findings: Sequence[str], measure: Measure) -> NDArray[np.floating]:
+        places = [self.findings.index(finding) for finding in findings]
+        if measure == Measure.AUC:
+            return np.max(self.ratings[:, places], axis=1)
+        return np.where(self.reported[:, places].any(axis=1), CALLED, 0.0)
 
 
 class Truth(NamedTuple):
@@ -49,39 +83,32 @@ class Selection:
 
 
 def select(
-    answers: Sequence[Answer],
-    truths: Mapping[str, Truths],
-    findings: Sequence[str],
-    measure: Measure,
+    answers: Answers, truths: Mapping[str, Truths], findings: Sequence[str], measure: Measure
 ) -> Selection:
     """A case is positive if it has any of the findings, and its rating is their highest."""
-    cases = {answer.case for answer in answers}
-    state = {case: presence(truths.get(case, {}), findings) for case in cases}
-    known = {case: present for case, present in state.items() if present is not None}
-    if not known:
+    stated = [truths.get(case, {}) for case in answers.case.names]
+    states = [presence(own, findings) for own in stated]
+    usable = known = np.array([state is not None for state in states])
+    if not known.any():
         raise TooLittleDataError(
             "The reference leaves every case that was read indeterminate. Import or adjudicate "
             "the truth for those cases."
         )
-    usable = known
     if measure == Measure.WAFROC:
-        usable = {case: known[case] for case in known if is_outlined(truths[case], findings)}
-    scored = [answer for answer in answers if answer.case in usable]
-    rated = scored
-    if measure == Measure.AUC:
-        needed = set(findings)
-        rated = [answer for answer in scored if answer.ratings.keys() >= needed]
-    modalities = {answer.modality for answer in answers}
-    readers = readers_with_enough(rated, usable, modalities, measure)
-    kept = [answer for answer in rated if answer.reader in readers]
+        usable = known & [is_outlined(own, findings) for own in stated]
+    scored, truth = usable[answers.case.codes], np.array(states, bool)[answers.case.codes]
+    values = answers.values(findings, measure)
+    rated = scored & ~np.isnan(values)
+    enough = readers_with_enough(answers, rated, truth, measure)
+    kept = rated & enough[answers.reader.codes]
     return Selection(
-        marked_study(kept, truths, findings)
+        marked_study(answers, kept, truths, findings)
         if measure == Measure.WAFROC
-        else rated_study(kept, usable, findings, measure),
-        indeterminate_cases=len(cases) - len(known),
-        unoutlined_cases=len(known) - len(usable),
-        unrated_answers=len(scored) - len(rated),
-        readers_left_out=sorted({answer.reader for answer in answers} - readers),
+        else rated_study(answers, kept, truth, values),
+        indeterminate_cases=int(np.sum(~known)),
+        unoutlined_cases=int(np.sum(known & ~usable)),
+        unrated_answers=int(np.sum(scored & ~rated)),
+        readers_left_out=[answers.reader.names[at] for at in np.flatnonzero(~enough)],
     )
 
 
@@ -95,23 +122,19 @@ def is_outlined(truths: Truths, findings: Sequence[str]) -> bool:
     return all(truths[name].boxes for name in findings if name in truths and truths[name].present)
 
 
-def readers_with_enough(
-    answers: Sequence[Answer], truth: Mapping[str, bool], modalities: set[str], measure: Measure
-) -> set[str]:
+def readers_with_enough(answers: Answers, rated: Flags, truth: Flags, measure: Measure) -> Flags:
     """So that someone who has only just begun does not hold up everyone's result."""
-    counts = Counter((answer.reader, answer.modality, truth[answer.case]) for answer in answers)
-    needed = list(product(modalities, measure.classes))
-    readers = {
-        reader
-        for reader, _, _ in counts
-        if all(counts[reader, modality, state] >= LEAST_CASES for modality, state in needed)
-    }
-    if not readers:
+    modalities = answers.modality.names
+    counts = np.zeros((2, len(modalities), len(answers.reader.names)), int)
+    np.add.at(counts, (truth.astype(int), answers.modality.codes, answers.reader.codes), rated)
+    needed = counts[[int(state) for state in measure.classes]]
+    readers: Flags = np.min(needed, axis=(0, 1)) >= LEAST_CASES
+    if not readers.any():
         kinds = {True: "with the finding", False: "without the finding"}
         if measure == Measure.WAFROC:
             kinds[True] += " outlined in the reference"
         wanted = " and ".join(f"{LEAST_CASES} cases {kinds[state]}" for state in measure.classes)
-        each = f", both {' and '.join(sorted(modalities)[::-1])}" if len(modalities) > 1 else ""
+        each = f", both {' and '.join(modalities[::-1])}" if len(modalities) > 1 else ""
         raise TooLittleDataError(
             f"No reader has yet {'rated' if measure == Measure.AUC else 'read'} {wanted}{each}. "
             "Wait for more readings, or add such cases."
@@ -119,34 +142,33 @@ def readers_with_enough(
     return readers
 
 
-def rated_study(
-    answers: Sequence[Answer], truth: Mapping[str, bool], findings: Sequence[str], measure: Measure
-) -> Study:
-    readers, modalities, cases, reported, ratings, _ = zip(*answers, strict=True)
-    wanted = set(findings)
-    if measure == Measure.AUC:
-        values = [max(map(own.__getitem__, findings)) for own in ratings]
-    else:
-        values = [0 if wanted.isdisjoint(own) else CALLED for own in reported]
-    states = [truth[case] for case in cases]
-    return Study.from_columns(readers, modalities, cases, states, values, range(len(cases)))
+def rated_study(answers: Answers, kept: Flags, truth: Flags, values: NDArray[np.floating]) -> Study:
+    modality, reader, case = (
+        column.where(kept) for column in (answers.modality, answers.reader, answers.case)
+    )
+    check_size(*(shape := (len(modality.names), len(reader.names), len(case.names))))
+    ratings, by_case = np.full(shape, np.nan), np.zeros(len(case.names), bool)
+    ratings[modality.codes, reader.codes, case.codes] = values[kept]
+    by_case[case.codes] = truth[kept]
+    return Study(modality.names, reader.names, case.names, by_case, ratings)
 
 
 def marked_study(
-    answers: Sequence[Answer], truths: Mapping[str, Truths], findings: Sequence[str]
+    answers: Answers, kept: Flags, truths: Mapping[str, Truths], findings: Sequence[str]
 ) -> Study:
     """Each box of the reference is a lesion, and a case's lesions weigh the same."""
+    columns = [column.where(kept) for column in (answers.reader, answers.modality, answers.case)]
+    reads = list(map(Read, *(column.spelt() for column in columns)))
     weights = {
-        case: dict.fromkeys(lesion_names(truths[case], findings), 1.0)
-        for case in {answer.case for answer in answers}
+        case: dict.fromkeys(lesion_names(truths[case], findings), 1.0) for case in columns[2].names
     }
     marks = [
-        Mark(*answer[:3], mark["rating"], lesion_name(mark, truths[answer.case]))
-        for answer in answers
-        for mark in answer.marks
+        Mark(*read, mark["rating"], lesion_name(mark, truths[read.case]))
+        for read, at in zip(reads, np.flatnonzero(kept), strict=True)
+        for mark in answers.marks[at]
         if mark["finding"] in findings
     ]
-    return free_response_study(weights, [Read(*answer[:3]) for answer in answers], marks)
+    return free_response_study(weights, reads, marks)
 
 
 def lesion_names(truths: Truths, findings: Sequence[str]) -> Iterator[str]:
