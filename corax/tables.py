@@ -28,6 +28,8 @@ THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 GROUPED = re.compile(
     r"[-+]?\d{1,3}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[,.]\d+|(?<=[ ']\d{3}))"
 )
+DECIMAL_COMMA_CELL = re.compile(r";-?\d+,\d+(?=[;\r\n]|\Z)")
+THOUSANDS_POINT_CELL = re.compile(r";(-?[1-9]\d{0,2}\.\d{3})(?=[;\r\n]|\Z)")
 
 
 def plain(name: str) -> str:
@@ -149,6 +151,8 @@ def read_records(
 ) -> tuple[str, dict[str, int], Records]:
     """The separator, where each wanted column is, and each row's line number and cells."""
     separator, header_line, header = find_header(text, required)
+    if separator == ";":
+        check_points(text)
     names = [plain(cell) for cell in header]
     wanted = [column for column in (*required, *optional) if plain(column) in names]
     for column in wanted:
@@ -157,6 +161,16 @@ def read_records(
     positions = {column: names.index(plain(column)) for column in wanted}
     lines = islice(io.StringIO(text, newline=""), header_line, None)
     return separator, positions, split_records(lines, separator, header, header_line)
+
+
+def check_points(text: str) -> None:
+    """Beside decimal commas, 1.300 may well be thirteen hundred."""
+    if DECIMAL_COMMA_CELL.search(text) and (cell := THOUSANDS_POINT_CELL.search(text)):
+        line = text.count("\n", 0, cell.start()) + 1
+        raise InputError(
+            f"line {line}: {cell[1]!r} may be a decimal or thousands; "
+            "save the file without thousands separators"
+        )
 
 
 def split_records(

@@ -29,6 +29,7 @@ def test_a_table_reads_the_same_however_it_was_saved(text, encoding):
         ("case,y\na,1", "missing: x_px"),
         ("case,x_px\na,1\nb,nan", "line 3: x_px is 'nan', not a number"),
         ('case,x_px\na,"1,234"', "not clearly thousands or decimals"),
+        ("case;x_px\na;10,5\nb;1.300", "line 3: '1.300' may be a decimal or thousands"),
         ("case,x_px\na,1_0", "not a number"),
         ("case,x_px\na,1,5", "line 2 has more cells"),
         ("case,x_px,X px\na,1,2", "two columns are named x_px"),
