@@ -5,10 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from corax.errors import InputError
-from corax.tables import Row, find_header, read_rows
+from corax.tables import MAX_TABLE_BYTES, Row, find_header, read_rows
 from corax.text import decode, read_bytes
 
-MAX_TABLE_BYTES = 200_000_000
 Layout = tuple[str, ...]
 
 

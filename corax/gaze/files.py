@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from corax.errors import InputError, naming
-from corax.gaze.fixations import Fixations, Floats, detect_fixations, typical_step_ms
+from corax.gaze.fixations import Fixations, Floats, detect_fixations
 from corax.gaze.formats import bids, eyelink, gazepoint, own, pupil, smi, tobii
 from corax.gaze.formats.columns import Sheet
 from corax.gaze.formats.containers import MAX_BYTES, text_of
 from corax.gaze.formats.export import Export, Trial
-from corax.gaze.recording import MAX_MAGNITUDE, Recording, Source
+from corax.gaze.plausibility import usable_rows
+from corax.gaze.recording import Recording, Source
 from corax.gaze.screen import UNKNOWN_SCREEN, USUAL_PX, USUAL_SCREEN, Screen, Size
 from corax.regions import Box
 from corax.text import read_bytes
@@ -44,11 +45,6 @@ UNRECOGNISED = (
     "this is not a gaze file that CoRaX knows: Tobii Pro Lab, Gazepoint, EyeLink ASC, SMI, Pupil "
     "Labs, BIDS, or a CSV with the columns t_ms,x_px,y_px or start_ms,end_ms,x_px,y_px"
 )
-# Past these, a median step between samples or a median fixation is in another unit of time.
-MIN_STEP_MS, MAX_STEP_MS = 0.2, 400.0
-MIN_DURATION_MS, MAX_DURATION_MS = 10.0, 60_000.0
-# Fewer samples than this may well be far apart.
-MIN_SAMPLES_FOR_A_RATE = 20
 MAX_NAME_CHARACTERS = 300
 
 
@@ -190,7 +186,7 @@ def read_image_gaze(
     with naming(path):
         data = read_bytes(path, MAX_BYTES)
         if export := own.read(Sheet(text_of(data))):
-            rows = _usable(export.rows)
+            rows = usable_rows(export.rows)
             if rows.shape[1] == 3:
                 return Recording.from_image_samples(Source.TRACKER, rows, px_per_degree)
             return Recording.from_fixations(
@@ -221,38 +217,8 @@ def fitted_to_screen(image_size: tuple[int, int], screen_px: Size) -> Box:
     return Box((screen_px[0] - width) / 2, (screen_px[1] - height) / 2, width, height)
 
 
-def _usable(rows: Floats) -> Floats:
-    """Samples or fixations in order of time, refused if they cannot be gaze."""
-    if not len(rows):
-        raise InputError("the file holds no samples or fixations")
-    if (np.abs(rows) > MAX_MAGNITUDE).any():
-        raise InputError("the file holds a time or position that is far too large")
-    rows = rows[np.argsort(rows[:, 0], kind="stable")]
-    lost = np.isnan(rows).any(axis=1)
-    if lost.all():
-        raise InputError(f"there is no usable gaze: the eyes were lost in all {len(rows):,} rows")
-    if rows.shape[1] == 4:
-        rows = rows[~lost & (rows[:, 1] >= rows[:, 0])]
-        rows = rows[np.diff(rows, axis=0, prepend=np.nan).any(axis=1)]
-        usual_ms = float(np.median(rows[:, 1] - rows[:, 0])) if len(rows) else 0
-        _check_unit(usual_ms, MIN_DURATION_MS, MAX_DURATION_MS)
-    else:
-        rows[lost, 1:] = np.nan
-        if len(rows) > 1:
-            longest = MAX_STEP_MS if len(rows) >= MIN_SAMPLES_FOR_A_RATE else np.inf
-            _check_unit(typical_step_ms(rows[:, 0]), MIN_STEP_MS, longest)
-    return rows
-
-
-def _check_unit(usual_ms: float, shortest: float, longest: float) -> None:
-    if usual_ms < shortest:
-        raise InputError("the times barely advance; check their unit, and that none was rounded")
-    if usual_ms > longest:
-        raise InputError(f"the times advance by {usual_ms / 1000:,.1f} s a row; check their unit")
-
-
 def _on_screen(export: Export, given: Screen) -> GazeFile:
-    rows, screen = _usable(export.rows), given.otherwise(export.screen)
+    rows, screen = usable_rows(export.rows), given.otherwise(export.screen)
     if export.in_fractions:
         rows[:, -2:] *= screen.px or USUAL_PX
     zero = rows[0, 0]

@@ -1,5 +1,6 @@
 """What the commands that run or measure detectors share."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,11 +27,16 @@ HEADINGS = {
 }
 Interval = Mapping[str, float] | None
 
+
+def default_spec() -> str:
+    return os.environ.get("CORAX_DETECTOR") or "compact"
+
+
 images_argument = click.argument(
     "paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
 )
 detector_option = click.option(
-    "--detector", "spec", default="compact", envvar="CORAX_DETECTOR", metavar="SPEC", help=SPEC_HELP
+    "--detector", "spec", default=default_spec, metavar="SPEC", help=SPEC_HELP
 )
 boxes_option = click.option(
     "--boxes", multiple=True, type=FILE, help="A table of image, label, x, y, w, h. Repeatable."

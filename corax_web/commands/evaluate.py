@@ -1,6 +1,5 @@
 """`corax evaluate`"""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +43,7 @@ def command(
 
     from corax.evaluation.detector_comparison import compare
 
-    specs = specs or (os.environ.get("CORAX_DETECTOR", "compact"),)
+    specs = specs or (options.default_spec(),)
     detectors = {spec: options.load_detector(spec) for spec in specs}
     comparison = compare(detectors, paths, reference, drawn, with_progress)
     (print_json if as_json else print_comparison)(comparison.to_json())

@@ -1,6 +1,5 @@
 """`corax experiment`"""
 
-import os
 from pathlib import Path
 
 import click
@@ -17,20 +16,18 @@ from corax.reports.labeler import load_labeler
 from corax_web.commands.detector_options import (
     SPEC_HELP,
     boxes_option,
+    default_spec,
     detector_option,
     drawn_at_option,
     load_detector,
 )
 from corax_web.commands.experiment_output import About, caveat_for, show_paper, show_real_misses
 from corax_web.commands.import_ import NO_MANAGER
-from corax_web.commands.output import FILE, json_option, with_progress
+from corax_web.commands.output import FILE, json_option, seed_option, with_progress
 from corax_web.commands.stored import data_dir_option, manager_named, manager_option, opened_site
 
 IMAGES = click.Path(exists=True, path_type=Path)
 IMAGES_HELP = "The table's images: a folder or a zip archive."
-seed_option = click.option(
-    "--seed", type=click.IntRange(0), default=0, help="Fixes every random choice."
-)
 
 
 @click.group()
@@ -87,7 +84,7 @@ def on_table(
     grounder_setting: str | None,
     seed: int,
 ) -> tuple[About, Experiment]:
-    spec = spec or os.environ.get("CORAX_DETECTOR") or "compact"
+    spec = spec or default_spec()
     with open_panel(table, images) as panel:
         detector, grounder = load_networks(spec, grounder_setting or DEFAULT_GROUNDER)
         originals = majority_originals(panel, detector, boxes, seed)

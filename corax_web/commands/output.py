@@ -1,4 +1,4 @@
-"""What the commands share: the `--json` option, tables, progress and saved files."""
+"""What the commands share: common options, tables and progress."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -10,32 +10,20 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
-from corax.errors import InputError
-
 Item = TypeVar("Item")
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 OFF_THE_IMAGE = (
     "no fixation falls on the image; check --px-per-degree, and that the positions are image pixels"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Fixes every random choice."
+)
 vocabulary_option = click.option(
     "--vocabulary", envvar="CORAX_VOCABULARY", type=FILE, help="A site's own phrases, as TOML."
 )
-
-
-def png_to_write(
-    _context: click.Context, _option: click.Parameter, name: str | None
-) -> Path | None:
-    """Checked before the work is done."""
-    if name is None:
-        return None
-    path = Path(name)
-    if path.suffix.lower() not in ("", ".png"):
-        raise InputError(f"{path}: the picture is a PNG, so end its name in .png")
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}")
-    return path
 
 
 def print_json(value: object) -> None:
@@ -58,14 +46,3 @@ def with_progress(
     return track(
         items, description, total, console=console, transient=True, disable=not console.is_terminal
     )
-
-
-def save(path: Path, content: bytes | bytearray, inputs: Iterable[Path | None]) -> None:
-    """Write a command's output, but never over a file that it read."""
-    if path.exists() and any(each and path.samefile(each) for each in inputs):
-        raise InputError(f"{path}: this would overwrite an input; name another file")
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        # The error of a full disk names no file.
-        raise InputError(f"{path}: {error.strerror}") from error

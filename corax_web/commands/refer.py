@@ -1,8 +1,9 @@
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
+from numpy.typing import NDArray
 
 from corax.errors import InputError
 from corax.findings import PAPER_FINDINGS, Finding
@@ -11,6 +12,7 @@ from corax.gaze.files import default_px_per_degree, read_image_gaze
 from corax.gaze.grounding import DEFAULT_GROUNDER, Grounder
 from corax.imaging.files import read_radiograph
 from corax.imaging.overlay import draw_overlay
+from corax.imaging.radiograph import Radiograph
 from corax.referral import Read, Referral, refer, summarise
 from corax.reports.files import read_report
 from corax.reports.labeler import load_labeler
@@ -20,12 +22,11 @@ from corax_web.commands.output import (
     FILE,
     OFF_THE_IMAGE,
     json_option,
-    png_to_write,
     print_json,
     print_table,
-    save,
     vocabulary_option,
 )
+from corax_web.commands.pictures import png_to_write, save_png
 
 LOOKED = {Miss.SEARCH: "never looked", Miss.RECOGNITION: "glanced", Miss.DECISION: "dwelt"}
 
@@ -96,14 +97,7 @@ def command(
         read, detection, [Finding(name) for name in findings], grounder=stare, radiograph=radiograph
     )
     if overlay:
-        regions = {
-            f"{referral.finding} {referral.probability:.0%}": referral.grounding.region
-            for referral in referrals
-            if referral.grounding.region
-        }
-        png = BytesIO()
-        draw_overlay(radiograph, regions).save(png, "PNG")
-        save(overlay, png.getvalue(), [image, report, gaze, vocabulary])
+        save_png(overlay, overlay_of(radiograph, referrals), [image, report, gaze, vocabulary])
     result: dict[str, Any] = {
         "labels": labelled.labels,
         "referrals": [to_json(referral, lost_ms) for referral in referrals],
@@ -123,6 +117,15 @@ def load_stare(path: str) -> Grounder:
     from corax.networks.stare.grounder import load_grounder
 
     return load_grounder(path)
+
+
+def overlay_of(radiograph: Radiograph, referrals: list[Referral]) -> NDArray[np.uint8]:
+    regions = {
+        f"{referral.finding} {referral.probability:.0%}": referral.grounding.region
+        for referral in referrals
+        if referral.grounding.region
+    }
+    return np.asarray(draw_overlay(radiograph, regions))
 
 
 def to_json(referral: Referral, lost_ms: float) -> dict[str, Any]:

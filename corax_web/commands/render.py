@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import click
-from imagecodecs import PNG, png_encode
 
 from corax.imaging.files import read_radiograph
-from corax_web.commands.output import FILE, json_option, png_to_write, print_json, print_table, save
+from corax_web.commands.output import FILE, json_option, print_json, print_table
+from corax_web.commands.pictures import png_to_write, save_png
 
 
 @click.command("render")
@@ -16,9 +16,7 @@ from corax_web.commands.output import FILE, json_option, png_to_write, print_jso
 def command(image: Path, out: Path, as_json: bool) -> None:
     """Save the 8-bit picture that a reader first sees of a DICOM, PNG or JPEG, at full size."""
     radiograph = read_radiograph(image)
-    # On radiographs these settings are faster than the lowest level, and give a smaller file.
-    png = png_encode(radiograph.display(), filter=PNG.FILTER.UP, strategy=PNG.STRATEGY.RLE)
-    save(out, png, [image])
+    save_png(out, radiograph.display(), [image])
     for warning in radiograph.warnings:
         click.echo(f"Warning: {image}: {warning}. {warning.explanation}", err=True)
     if as_json:

@@ -11,7 +11,7 @@ from corax.evaluation.referral_metrics import ReferralMetrics, referral_metrics
 from corax.evaluation.score_table import read_pairs
 from corax.tables import MAX_TABLE_BYTES
 from corax.text import decode, read_bytes
-from corax_web.commands.output import FILE, json_option, print_json, print_table
+from corax_web.commands.output import FILE, json_option, print_json, print_table, seed_option
 
 LEGEND = """
 TR, FR: true and false referrals. FD, TD: findings not referred that were, and were not, missed.
@@ -27,7 +27,7 @@ IRA: how well a true referral's region overlaps the reference's (intersection ov
     default="reference",
     help="What makes a referral true: the column present (the default) or the column accepted.",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, help="The bootstrap's seed.")
+@seed_option
 @json_option
 def command(file: Path, basis: Basis, seed: int, as_json: bool) -> None:
     """Compute the referral metrics, with 95% intervals.

@@ -11,7 +11,7 @@ from corax.detectors.outlines import Boxes, read_outlines
 from corax.training.layouts import read_examples
 from corax_web.commands import detector_options as options
 from corax_web.commands import train_stare
-from corax_web.commands.output import FILE, json_option, print_json, with_progress
+from corax_web.commands.output import FILE, json_option, print_json, seed_option, with_progress
 
 if TYPE_CHECKING:
     from corax.training.loop import Run
@@ -31,7 +31,6 @@ batch_option = click.option(
 scratch_option = click.option(
     "--from-scratch", is_flag=True, help="Download no pretrained weights."
 )
-seed_option = click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 
 
 @click.group()

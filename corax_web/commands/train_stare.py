@@ -22,13 +22,20 @@ from corax.training.stare_examples import (
     simulated_examples,
 )
 from corax_web.commands.detector_options import drawn_at_option
-from corax_web.commands.output import FILE, json_option, print_json, print_table, with_progress
+from corax_web.commands.output import (
+    FILE,
+    FOLDER,
+    json_option,
+    print_json,
+    print_table,
+    seed_option,
+    with_progress,
+)
 from corax_web.commands.stored import data_dir_option, study_examples, study_option
 
 if TYPE_CHECKING:
     from corax.training.stare import Trained
 
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 SIMULATED_READERS = range(20)
 READINGS_PER_IMAGE = 3
 
@@ -50,7 +57,7 @@ READINGS_PER_IMAGE = 3
 @click.option("--start", type=FILE, help="An earlier STARE, or a PyTorch Vid2Seq checkpoint.")
 @click.option("--t5", help="Another T5 than the preset's: a folder, or a name on the model hub.")
 @click.option("--epochs", type=click.IntRange(1), help="By default, the preset's.")
-@click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)
+@seed_option
 @json_option
 def command(
     datasets: tuple[Path, ...],
@@ -67,7 +74,10 @@ def command(
     seed: int,
     as_json: bool,
 ) -> None:
-    """Train STARE on copies of REFLACX and EGD-CXR, a site's studies, or simulated readers."""
+    """Train STARE, which matches gaze to findings.
+
+    It learns from copies of REFLACX and EGD-CXR, a site's studies, or simulated readers.
+    """
     if not (datasets or studies or simulate):
         raise click.UsageError(
             "name the folder of REFLACX or EGD-CXR, or give --study or --simulate"

@@ -13,6 +13,7 @@ from corax.detectors.calibration import Calibration, Rule
 from corax.errors import InputError
 from corax.findings import PAPER_FINDINGS, Finding
 from corax.imaging.files import read_radiograph
+from corax.networks.checkpoints import built_with
 from corax.networks.chexformer import ChexFormer
 from corax.networks.detectors import SHIPPED, load_detector
 from corax.training.recipes import PRESETS
@@ -211,3 +212,15 @@ def test_an_open_clip_model_scores_by_its_prompts_and_never_runs_without_weights
     logits, _ = model.get_logits(picture, open_clip.tokenize(texts, 16))
     assert score.probability == pytest.approx(logits.softmax(1)[0, 0].item(), abs=0.005)
     assert score.region is None
+
+
+def test_a_network_built_for_its_weights_keeps_the_buffers_that_they_leave_out():
+    def build():
+        network = torch.nn.Linear(2, 2)
+        network.register_buffer("table", torch.empty(2).fill_(3), persistent=False)
+        return network
+
+    trained = build()
+    loaded = built_with(trained.state_dict(), build)
+    assert torch.equal(loaded.weight, trained.weight)
+    assert loaded.table.tolist() == [3, 3]
