@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from corax.errors import InputError
 from referrals.models import AuditEntry, Case, Membership, Study
@@ -15,6 +15,7 @@ from referrals.users import User
 
 CHUNK = 10_000
 HEADER = ("id", "at", "action", "person", "study", "summary")
+COLUMNS = ("pk", "at", "action", "user_id", "study_id", "details")
 NOBODY = "(the server)"
 ERASED = "(erased)"
 # The keys of an entry's details that hold an id, which people know by another name.
@@ -59,13 +60,13 @@ class Trail:
 
     def lines(self, entries: Iterable[AuditEntry]) -> list[AuditLine]:
         listed = list(entries)
-        names = erased_cases() | names_in(listed)
+        names = names_in(listed)
         return [
             AuditLine(
                 id=entry.pk,
                 at=entry.at,
                 action=entry.action,
-                person=self.people.get(entry.user_id, ERASED) if entry.user_id else NOBODY,
+                person=self.name_of(entry.user_id),
                 study=entry.study_id,
                 details=entry.details,
                 summary=summary(entry, names),
@@ -73,35 +74,44 @@ class Trail:
             for entry in listed
         ]
 
+    def name_of(self, user: int | None) -> str:
+        return self.people.get(user, ERASED) if user else NOBODY
+
     def export(self, user: User, action: str = "", person: str = "") -> Iterator[Sequence[Any]]:
         entries = self.filtered(action, person)
         study = self.study.pk if self.study else None
         audit.record(audit.Action.EXPORT, user.pk, study, file="audit.csv")
-        return self.rows(entries.iterator(CHUNK))
+        return self.rows(entries.values_list(*COLUMNS, named=True).iterator(CHUNK))
 
-    def rows(self, entries: Iterator[AuditEntry]) -> Iterator[Sequence[Any]]:
+    def rows(self, entries: Iterator[Any]) -> Iterator[Sequence[Any]]:
+        """From the entries' `COLUMNS`, since an object for each would double the time."""
         yield HEADER
-        while lines := self.lines(islice(entries, CHUNK)):
-            for line in lines:
-                at = line.at.isoformat(timespec="milliseconds")
-                yield line.id, at, line.action, line.person, line.study, line.summary
+        while chunk := list(islice(entries, CHUNK)):
+            names = names_in(chunk)
+            for entry in chunk:
+                at, person = (
+                    entry.at.isoformat(timespec="milliseconds"),
+                    self.name_of(entry.user_id),
+                )
+                yield entry.pk, at, entry.action, person, entry.study_id, summary(entry, names)
 
 
 def of_study(study: Study) -> Trail:
-    members = User.objects.filter(memberships__study=study)
+    members = User.objects.filter(memberships__study=study, memberships__erased=False)
     return Trail(study.audit_entries.all(), usernames(members), study)
 
 
 def of_site(entries: QuerySet[AuditEntry]) -> Trail:
-    return Trail(entries, usernames(User.objects.all()), None)
+    known = User.objects.filter(Q(stand_in=False) | Q(memberships__erased=False))
+    return Trail(entries, usernames(known), None)
 
 
 def usernames(users: QuerySet[User]) -> dict[int, str]:
-    return dict(users.filter(stand_in=False).order_by("username").values_list("pk", "username"))
+    return dict(users.order_by("username").values_list("pk", "username"))
 
 
 def names_in(entries: Sequence[AuditEntry]) -> dict[tuple[str, int], str]:
-    return {
+    return erased_cases() | {
         (key, row.pk): str(row)
         for key, rows in NAMED.items()
         for row in rows.filter(

@@ -17,7 +17,8 @@ def purge(rows: QuerySet[Any]) -> None:
         if isinstance(field, FileField):
             for name in filter(None, rows.values_list(field.name, flat=True)):
                 transaction.on_commit(partial(field.storage.delete, name))
-    rows.only("pk").delete()
+    # Rows from a related manager would each fetch the link that `only` leaves out.
+    rows.model._base_manager.filter(pk__in=rows.values("pk")).only("pk").delete()
 
 
 def links_to(model: type[Model]) -> list[ForeignObjectRel]:

@@ -1,22 +1,14 @@
 """A study's life: drafted, previewed, launched, and closed."""
 
-from functools import partial
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
 from referrals.errors import ConflictError
-from referrals.models import (
-    AnalysisRun,
-    Decision,
-    Dictation,
-    GazeRecording,
-    Referral,
-    Report,
-    Study,
-)
+from referrals.models import Study
 from referrals.services import allocation, import_steps
+from referrals.services.purging import purge
 
 
 def ready_to_read(name: str) -> dict[str, Any]:
@@ -34,13 +26,7 @@ def lock_draft(study: Study) -> None:
     lock(study)
     if study.launched_at:
         raise ConflictError("The study has been launched, so this can no longer change.")
-    Decision.objects.filter(referral__run__reading__study=study).delete()
-    Referral.objects.filter(run__reading__study=study).delete()
-    for dictation in Dictation.objects.filter(reading__study=study):
-        transaction.on_commit(partial(dictation.audio.storage.delete, dictation.audio.name))
-    for model in (AnalysisRun, Report, GazeRecording, Dictation):
-        model.objects.filter(reading__study=study).delete()
-    study.readings.all().delete()
+    purge(study.readings.all())
 
 
 @transaction.atomic

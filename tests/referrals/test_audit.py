@@ -229,3 +229,10 @@ def test_an_administrator_pages_through_the_whole_sites_trail(study):
     assert oldest["summary"] in administrator.client.get("/audit/?page=2").text
     assert len(administrator.send("get", "audit/table/").getvalue().splitlines()) == 1 + 102
     assert Client().get("/api/audit/").status_code == 401
+
+
+def test_a_reader_who_cannot_sign_in_is_not_taken_for_an_erased_one(study, manager):
+    simulated = people.add_stand_in(study, "Simulated fellow").user
+    audit.record(audit.Action.SUBMIT, simulated.pk, study.pk)
+    newest = manager.call("get", f"studies/{study.pk}/audit/")["results"][0]
+    assert newest["person"] == simulated.username

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from referrals.services import erasure, outcomes, references
 from tests.referrals.factories import LEFT_BASE, Reader, make_case, make_member, make_study
 
 
@@ -32,3 +33,22 @@ def counts(manager, cases, readers):
 @pytest.mark.django_db
 def test_queries_do_not_grow_with_the_study(manager):
     assert counts(manager, cases=20, readers=4) == counts(manager, cases=2, readers=1)
+
+
+def upkeep(manager, cases):
+    study = make_study(manager.user)
+    made = [make_case(study, {"Edema": LEFT_BASE}) for _ in range(cases)]
+    reader = Reader(make_member(study))
+    for _ in made:
+        reader.read(study, "Normal.")
+    references.publish(study, [references.Truth(case.pk, "Edema", True) for case in made], "")
+    member = study.memberships.get(user=reader.user)
+    return {
+        "scoring": queries(lambda: outcomes.catch_up(study)),
+        "erasure": queries(lambda: erasure.erase_member(member, manager.user)),
+    }
+
+
+@pytest.mark.django_db
+def test_scoring_and_erasure_take_no_query_for_each_reading(manager):
+    assert upkeep(manager, cases=4) == upkeep(manager, cases=1)
