@@ -108,6 +108,8 @@ class Replay(TypedDict):
     fixations: list[Fixation]
     heat_map: str
     text: str
+    corrections: dict[str, Label]
+    marks: list[PlacedMark]
     words: list[Word]
     takes: list[ReplayedTake]
     analysis: str | None
@@ -135,6 +137,7 @@ class Lesson(TypedDict):
     findings: list[TaughtFinding]
     member: int
     text: str
+    corrections: dict[str, Label]
     marks: list[PlacedMark]
     notes: str
     scan_path: ScanPath | None

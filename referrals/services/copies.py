@@ -17,6 +17,7 @@ def copy_cases(cases: Sequence[Case], study: Study) -> None:
             number=at + 1,
             slot=at,
             cleared=case.cleared,
+            notes=case.notes,
         )
         for at, case in enumerate(cases)
     }

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 import numpy as np
+import psycopg
 from django.db import connection, transaction
-from django.db.models import Aggregate, BinaryField, Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from numpy.typing import NDArray
 
 from corax.evaluation.answers import GAZE_SOURCES, Answers
@@ -14,6 +15,7 @@ from referrals.services import studies
 from referrals.services.scoring import Batch, Scorer, Verdict
 
 BATCH_SIZE = 500
+BRIEF_BATCHES = 10
 OF_READING = {
     "case": "<i8",
     "reader": "<i8",
@@ -30,6 +32,7 @@ OF_FINDING = dict(
 )
 # A run that failed, or held its image back, has neither referred nor deferred.
 ANALYSED = Q(run__state=Job.State.DONE, run__not_analysed="")
+LOAD = "SELECT string_agg(pairs, '') FROM referrals_outcome WHERE study_id = %s"
 STORE = """
     INSERT INTO referrals_outcome (study_id, reading_id, pairs)
     SELECT %s, * FROM unnest(%s::bigint[], %s::bytea[])
@@ -54,16 +57,11 @@ GAPS = {
 }
 
 
-class Concatenation(Aggregate):
-    template = "STRING_AGG(%(expressions)s, '')"
-    output_field = BinaryField()
-
-
 def layout(study: Study) -> np.dtype[np.void]:
     """An outcome's record: the columns of `Answers`, with a place for each finding.
 
     For the statistics, it ends with whether the reading was made and finished here, and with the
-    ratings of its two reports.
+    ratings of its two reports. A change needs a migration that sets every `pairs` to null.
     """
     places = (len(study.findings),)
     of_findings = [(*column, places) for column in OF_FINDING.items()]
@@ -83,13 +81,23 @@ def catch_up_everywhere() -> None:
 
 def catch_up(study: Study) -> None:
     """Score what has changed. A worker keeps that little, and whatever reads outcomes ends it."""
-    stale = study.outcomes.filter(pairs=None)
-    while stale.exists():
-        readings = list(stale.order_by("reading__case").values_list("pk", flat=True))
-        for start in range(0, len(readings), BATCH_SIZE):
-            score_batch(study, readings[start : start + BATCH_SIZE])
-        if len(readings) < BATCH_SIZE:
-            return
+    while score_stale(study) >= BATCH_SIZE:
+        pass
+
+
+def catch_up_briefly(study: Study) -> int:
+    """Score for a second or two at most. How many readings are left then."""
+    most = BRIEF_BATCHES * BATCH_SIZE
+    return study.outcomes.filter(pairs=None).count() if score_stale(study, most) == most else 0
+
+
+def score_stale(study: Study, most: int | None = None) -> int:
+    """Case by case, since readings of one case share most of the work. How many there were."""
+    stale = study.outcomes.filter(pairs=None).order_by("reading__case_id")
+    readings = list(stale.values_list("pk", flat=True)[:most])
+    for start in range(0, len(readings), BATCH_SIZE):
+        score_batch(study, readings[start : start + BATCH_SIZE])
+    return len(readings)
 
 
 @transaction.atomic
@@ -137,7 +145,9 @@ def record(scorer: Scorer) -> tuple[object, ...]:
 
 def load_records(study: Study) -> NDArray[np.void]:
     catch_up(study)
-    data = study.outcomes.aggregate(data=Concatenation("pairs"))["data"]
+    # Django's own cursors would bring the bytes as hexadecimal text.
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        [(data,)] = cursor.execute(LOAD, [study.pk], binary=True)
     return np.frombuffer(data or b"", layout(study))
 
 

@@ -52,7 +52,7 @@ class Intake:
 def of_reader(member: Membership) -> ReaderProgress:
     study = member.study
     if study.feedback:
-        return of_learner(member)
+        return ReaderProgress(member, *courses.progress(member), None)
     counts = study.readings.filter(reader=member.user_id).aggregate(
         given=Count("pk"),
         finished=Count("pk", filter=Q(state=Reading.State.FINISHED)),
@@ -65,20 +65,6 @@ def of_reader(member: Membership) -> ReaderProgress:
     upcoming = order.unfinished(study.pk, member.user_id).first()
     washout_end = order.washout_end(upcoming, study) if upcoming else None
     return ReaderProgress(member, counts["given"] + to_give, counts["finished"], washout_end)
-
-
-def of_learner(member: Membership) -> ReaderProgress:
-    """A case that is due again counts as unread."""
-    cases, own = (
-        courses.answerable_cases(member),
-        member.study.readings.filter(reader=member.user_id),
-    )
-    done = own.filter(state=Reading.State.FINISHED, by_expert=False).values_list("case", flat=True)
-    finished = len(cases.keys() & set(done))
-    has_more = finished == len(cases) and (
-        own.filter(finished_at=None) or courses.next_case(member)
-    )
-    return ReaderProgress(member, len(cases), max(finished - bool(has_more), 0), None)
 
 
 def readers(study: Study) -> list[ReaderProgress]:
@@ -111,7 +97,6 @@ def intake(study: Study) -> Intake:
     counts = study.cases.aggregate(
         cases=Count("pk"), unscored=Count("pk", filter=Q(detection=None))
     )
-    importing = study.sample_imports.filter(state__in=Job.UNFINISHED).exists()
     errors = [job.error for job in failed_intake_jobs(study)]
     due = import_steps.due_rows(study).exclude(reader="").count()
     late = ManifestRow.objects.filter(batch__study=study, batch__summary__isnull=False)
@@ -119,13 +104,17 @@ def intake(study: Study) -> Intake:
     return Intake(
         cases=counts["cases"],
         unscored=counts["unscored"] if study.detector else 0,
-        importing=importing,
+        importing=awaits_samples(study),
         held_images=study.held_images.count(),
         readings_to_add=due,
         readings_waiting=import_steps.waiting_rows(study).exclude(reader="").count() - due,
         problems=[f"Row {number}: {causes[0]}" for number, causes in problems],
         error=" ".join(errors),
     )
+
+
+def awaits_samples(study: Study) -> bool:
+    return study.sample_imports.filter(state__in=Job.UNFINISHED).exists()
 
 
 def failed_intake_jobs(study: Study) -> list[Job]:

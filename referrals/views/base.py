@@ -1,19 +1,39 @@
 """What the pages share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
+from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
 
 from corax.errors import InputError
 from referrals import access
 from referrals.models import Study
+from referrals.services import outcomes
 
 
 def managed_study(request: HttpRequest, pk: int) -> Study:
     return get_object_or_404(access.managed_studies(access.signed_in(request)), pk=pk)
+
+
+def once_scored(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Show a study's results when they can be had soon, and until then how far scoring is."""
+
+    @wraps(view)
+    def patient(request: HttpRequest, pk: int, **options: Any) -> HttpResponse:
+        study = managed_study(request, pk)
+        if not (left := outcomes.catch_up_briefly(study)):
+            return view(request, study, **options)
+        total = study.outcomes.count()
+        context = {"study": study, "left": left, "done": total - left, "total": total}
+        response = render(request, "dashboard/scoring.html", context)
+        response["Refresh"] = "1"
+        return response
+
+    return patient
 
 
 @contextmanager

@@ -14,12 +14,13 @@ from corax.errors import InputError
 from corax.evaluation.metric_tables import histogram_table
 from corax.evaluation.subsets import Subset
 from referrals.access import signed_in
+from referrals.models import Study
 from referrals.services import agreement, audit, exports, outcomes, statistics, study_report
 from referrals.services.case_lists import TITLES, CaseList
 from referrals.services.groups import Dimension
 from referrals.services.outcomes import Gap
 from referrals.services.results import CHART_TYPES, FILTERS, GROUPS_A_PAGE, Results, dimension
-from referrals.views.base import managed_study
+from referrals.views.base import managed_study, once_scored
 
 LATEST_REFERRALS = 10
 CASES_A_PAGE = 50
@@ -79,10 +80,10 @@ def cases(results: Results) -> Context:
 
 
 @require_safe
+@once_scored
 def dashboard(
-    request: HttpRequest, pk: int, view: Callable[[Results], Context] = summary
+    request: HttpRequest, study: Study, view: Callable[[Results], Context] = summary
 ) -> HttpResponse:
-    study = managed_study(request, pk)
     try:
         results = Results(study, request.GET.dict(), list(Dimension) if view is cases else FILTERS)
         context = view(results)
@@ -126,8 +127,8 @@ def chart(request: HttpRequest, pk: int, name: str, file_format: str) -> HttpRes
 
 
 @require_safe
-def report(request: HttpRequest, pk: int) -> HttpResponse:
-    study = managed_study(request, pk)
+@once_scored
+def report(request: HttpRequest, study: Study) -> HttpResponse:
     results = Results(study, {})
     context = {
         "study": study,

@@ -1,3 +1,6 @@
+from typing import Any
+from urllib.parse import urlsplit
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -9,15 +12,21 @@ from django.views.decorators.http import require_http_methods, require_POST
 from referrals import access
 from referrals.access import signed_in
 from referrals.links import public_url
-from referrals.models import Experience, Invitation, Membership, Role
+from referrals.models import Experience, Invitation, Membership, Role, Study
 from referrals.services import people
 from referrals.views.base import managed_study, refusal_as_message
 
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+COURSE_ROLES = {Role.READER: "Learner", Role.MANAGER: "Teacher"}
+CLASS_SIZE = 30
+
+
+def roles_in(study: Study) -> list[tuple[str, str]]:
+    return list((dict(Role.choices) | (COURSE_ROLES if study.feedback else {})).items())
+
 
 class InvitationForm(forms.ModelForm[Invitation]):
-    places = forms.IntegerField(
-        label="People it admits", min_value=1, max_value=people.MAX_PLACES, initial=1
-    )
+    places = forms.IntegerField(label="People it admits", min_value=1, max_value=people.MAX_PLACES)
     experience = forms.ChoiceField(
         choices=[("", "Not recorded"), *Experience.choices], required=False
     )
@@ -32,6 +41,10 @@ class InvitationForm(forms.ModelForm[Invitation]):
         model = Invitation
         fields = ["note", "role", "experience", "places"]
 
+    def __init__(self, study: Study, data: Any = None) -> None:
+        super().__init__(data, initial={"places": CLASS_SIZE if study.feedback else 1})
+        self.fields["role"] = forms.ChoiceField(choices=roles_in(study))
+
 
 class MemberForm(forms.ModelForm[Membership]):
     class Meta:
@@ -42,18 +55,20 @@ class MemberForm(forms.ModelForm[Membership]):
 @never_cache
 @require_http_methods(["GET", "POST"])
 def members(request: HttpRequest, pk: int) -> HttpResponse:
-    study, form, link = managed_study(request, pk), InvitationForm(request.POST or None), None
+    study = managed_study(request, pk)
+    form, link = InvitationForm(study, request.POST or None), ""
     if form.is_valid():
         with refusal_as_message(request):
             key = people.invite(study, signed_in(request), **form.cleaned_data)
             link = public_url(request, "join", key)
     context = {
         "study": study,
-        "form": InvitationForm() if link else form,
+        "form": InvitationForm(study) if link else form,
         "link": link,
+        "is_local": urlsplit(link).hostname in LOOPBACK,
         "invitations": people.open_invitations().filter(study=study),
         "members": study.memberships.filter(erased=False).select_related("user"),
-        "roles": Role.choices,
+        "roles": roles_in(study),
         "experiences": Experience.choices,
     }
     return render(request, "studies/people.html", context)

@@ -35,6 +35,7 @@ class NewStudyForm(forms.ModelForm[Study]):
     class Meta:
         model = Study
         fields = ["name"]
+        widgets = {"name": forms.TextInput({"autofocus": True})}
 
 
 class ProtocolForm(forms.ModelForm[Study]):
@@ -64,7 +65,7 @@ class ProtocolForm(forms.ModelForm[Study]):
         self.fields["detector"] = forms.ChoiceField(choices=detectors, required=False)
         self.fields["grounder"] = forms.ChoiceField(
             choices=as_choices(study.grounder, settings.CORAX_GROUNDERS),
-            help_text="What ties a referral to a moment of the reading.",
+            help_text="The method that finds when the reader looked at a referred finding.",
         )
         for finding in CHOOSABLE:
             self.fields[finding.name] = forms.FloatField(

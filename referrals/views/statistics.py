@@ -8,17 +8,18 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 
 from corax.errors import InputError
+from referrals.models import Study
 from referrals.services.statistics import Result, Statistics
 from referrals.statistics_form import QUESTION_FIELDS, StatisticsForm
-from referrals.views.base import managed_study
+from referrals.views.base import once_scored
 
 
 @require_safe
-def study_statistics(request: HttpRequest, pk: int) -> HttpResponse:
-    study = managed_study(request, pk)
+@once_scored
+def study_statistics(request: HttpRequest, study: Study) -> HttpResponse:
     form, statistics = StatisticsForm(study, request.GET), Statistics(study)
     if any(name in form.errors for name in QUESTION_FIELDS):
-        return redirect("statistics", pk)
+        return redirect("statistics", study.pk)
     question = form.valid_part()
     table = statistics.table(question.measure, question.model, question.covariance)
     row = next((row for row in table.rows if row.question == question), None)

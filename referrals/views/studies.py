@@ -26,6 +26,10 @@ class Standing:
         reads = access.reading_memberships(member.user).filter(pk=member.pk).exists()
         return cls(member, progress.of_reader(member) if reads else None)
 
+    @property
+    def awaits_samples(self) -> bool:
+        return progress.awaits_samples(self.member.study)
+
 
 @require_safe
 def study_list(request: HttpRequest) -> HttpResponse:

@@ -2,15 +2,8 @@
 const form = document.getElementById("import");
 const { file } = form.elements;
 
-function showBusy(busy) {
-  form.querySelector("button").disabled = busy;
-  document.getElementById("importing").hidden = !busy;
-}
-
 file.addEventListener("change", () => {
   const tooLarge = file.files[0]?.size > Number(form.dataset.limit);
   file.setCustomValidity(tooLarge ? "This archive is too large to upload. Import it on the server." : "");
   file.reportValidity();
 });
-form.addEventListener("submit", () => showBusy(true));
-addEventListener("pageshow", () => showBusy(false));

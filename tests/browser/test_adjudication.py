@@ -59,8 +59,13 @@ def test_a_vote_with_outlines_is_published_and_then_corrected(browser, page, sit
 
     page.get_by_role("link", name="Settle them yourself").click()
     expect(page.locator("#room")).to_have_attribute("data-state", "answering")
-    for key in "oxjan":
+    for key in "oxja":
         page.keyboard.press(key)
+    with page.expect_event("dialog") as warning:
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        page.keyboard.press("s")
+    assert warning.value.type == "beforeunload"
+    page.keyboard.press("n")
     expect(page.locator("#versions")).to_contain_text("without blinding")
     edema, atelectasis = site.api.get(f"cases/{case}/reference/")["answers"]
     assert (edema["boxes"], atelectasis["answer"]) == ([keyed], "absent")

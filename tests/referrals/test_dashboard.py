@@ -1,7 +1,7 @@
 import pytest
 
 from referrals.models import AnalysisRun
-from referrals.services import jobs
+from referrals.services import jobs, outcomes
 from tests.referrals.factories import LEFT_BASE, RIGHT_APEX, make_case, set_truth
 
 HALF_OF_LEFT_BASE = [600, 700, 100, 200]
@@ -71,3 +71,15 @@ def test_a_manager_who_reads_learns_no_truth_before_deciding(manager, study):
     manager.submit("Normal.")
     result = metrics(manager, study)
     assert (result["reference"]["overall"]["tr"], result["uncounted"]["undecided"]) == (0, 1)
+
+
+def test_long_scoring_shows_its_progress_and_then_the_results(manager, study, reader, monkeypatch):
+    monkeypatch.setattr(outcomes, "BATCH_SIZE", 1)
+    monkeypatch.setattr(outcomes, "BRIEF_BATCHES", 2)
+    for _ in range(3):
+        set_truth(make_case(study, {"Edema": LEFT_BASE}), edema=True)
+        reader.read(study, "Normal.")
+    waiting, ready = (manager.client.get(f"/studies/{study.pk}/dashboard/") for _ in range(2))
+    assert "Left to do: 1." in waiting.text
+    assert (waiting.has_header("Refresh"), ready.has_header("Refresh")) == (True, False)
+    assert "3 readings" in ready.text
