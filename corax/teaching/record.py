@@ -35,9 +35,13 @@ class Judged(NamedTuple):
 
 
 class Attempt(NamedTuple):
-    """`coverage` is the share of each lung zone that was looked at, where that is known."""
+    """A reading of a case. Its `position` is its place in the learner's order, from 1.
+
+    `coverage` is the share of each lung zone that was looked at, where that is known.
+    """
 
     reading: int
+    position: int
     case: int
     at: datetime
     findings: Sequence[Judged]
@@ -59,8 +63,8 @@ class Share:
 
     @classmethod
     def of(cls, flags: Iterable[bool]) -> "Share":
-        counts = Counter(flags)
-        return cls(counts[True], counts.total())
+        listed = list(flags)
+        return cls(sum(listed), len(listed))
 
     @property
     def value(self) -> float | None:

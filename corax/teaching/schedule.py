@@ -18,11 +18,6 @@ WEAKNESS_PULL, NEGLECT_PULL = 3.0, 2.0
 Lesions = Sequence[tuple[str, str | None]]
 
 
-def may_repeat(attempts: Sequence[Attempt]) -> bool:
-    """Repeats take turns with new cases, or a struggling learner would circle among a few."""
-    return attempts[-1].case not in [earlier.case for earlier in attempts[:-1]]
-
-
 def draw(new: Mapping[int, Lesions], recent: Sequence[Attempt], seed: str) -> int:
     """One of the new cases, drawn towards the weak spots that recent first attempts show.
 
@@ -32,27 +27,24 @@ def draw(new: Mapping[int, Lesions], recent: Sequence[Attempt], seed: str) -> in
     return random.Random(seed).choices(cases, [pull.of(new[case]) for case in cases])[0]
 
 
-def due_again(attempts: Sequence[Attempt], now: datetime) -> list[int]:
-    """The cases to repeat now, the longest unseen first."""
+def due_again(attempts: Sequence[Attempt], position: int, now: datetime) -> list[int]:
+    """The cases to repeat after the reading at `position`, the longest unseen first."""
     return [
-        attempts[last].case
-        for last, step in sorted(being_relearnt(attempts).values())
-        if len(attempts) - last > INTERVALS[step][0]
-        or now - attempts[last].at >= INTERVALS[step][1]
+        last.case
+        for last, step in sorted(being_relearnt(attempts), key=lambda each: each[0].position)
+        if position - last.position >= INTERVALS[step][0] or now - last.at >= INTERVALS[step][1]
     ]
 
 
-def being_relearnt(attempts: Sequence[Attempt]) -> dict[int, tuple[int, int]]:
-    """By case: the place of its last attempt, and the right answers since it last went wrong."""
-    pending: dict[int, tuple[int, int]] = {}
-    for place, attempt in enumerate(attempts):
+def being_relearnt(attempts: Sequence[Attempt]) -> list[tuple[Attempt, int]]:
+    """Of each such case: its last attempt, and the right answers since it last went wrong."""
+    pending: dict[int, tuple[Attempt, int]] = {}
+    for attempt in attempts:
         if not attempt.is_right:
-            pending[attempt.case] = (place, 0)
+            pending[attempt.case] = (attempt, 0)
         elif attempt.case in pending:
-            pending[attempt.case] = (place, pending[attempt.case][1] + 1)
-            if pending[attempt.case][1] == len(INTERVALS):
-                del pending[attempt.case]
-    return pending
+            pending[attempt.case] = (attempt, pending[attempt.case][1] + 1)
+    return [(last, step) for last, step in pending.values() if step < len(INTERVALS)]
 
 
 class Pull:

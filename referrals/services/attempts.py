@@ -7,13 +7,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import QuerySet, TextField, Value
+from django.db.models import Count, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast
 
 from corax.gaze.coverage import zone_coverage
 from corax.gaze.dwell import Miss, dwell_ms, kind_of_miss
 from corax.regions import Box, Region
-from corax.teaching.feedback import Answer, Result, judge, zone_of
+from corax.teaching.feedback import ERRORS, Answer, Result, judge, zone_of
 from corax.teaching.record import Attempt, Judged
 from corax.tracking_loss import is_in_doubt
 from referrals.models import Lesson, Reading, ReferenceFinding, ReferenceStandard, Report, Study
@@ -21,7 +21,9 @@ from referrals.services import gaze, references, reports
 from referrals.services.references import Truth
 
 Truths = Mapping[tuple[int, str], Truth]
+ByReader = dict[int, list[Attempt]]
 BATCH_SIZE = 200
+WENT_WRONG = Q(*(Q(findings__contains=[[error]]) for error in sorted(ERRORS)), _connector="OR")
 
 
 class Judgement(NamedTuple):
@@ -33,31 +35,34 @@ def counted(readings: QuerySet[Reading]) -> QuerySet[Reading]:
     return readings.filter(state=Reading.State.FINISHED, by_expert=False)
 
 
-def judged(study: Study, readings: QuerySet[Reading]) -> QuerySet[Reading]:
-    """Those of the readings that count, once each is judged against the newest reference."""
-    reference, readings = references.newest(study), counted(readings)
+def up_to_date(study: Study, readings: QuerySet[Reading], coverage: bool = False) -> ByReader:
+    """The attempts that count, in order, against the newest reference."""
+    bring_up_to_date(study, readings, references.newest(study))
+    return by_reader(counted(readings), coverage)
+
+
+def bring_up_to_date(
+    study: Study, readings: QuerySet[Reading], reference: ReferenceStandard | None
+) -> None:
     if reference is None:
-        return readings.none()
-    stale = readings.exclude(lesson__reference=reference)
-    versions = dict(stale.order_by().values_list("pk", "lesson__reference"))
-    if earlier := set(versions.values()) - {None}:
-        for version in earlier:
-            carry_forward(readings, version, reference)
-        versions = dict(stale.order_by().values_list("pk", "lesson__reference"))
-    ids = sorted(versions)
+        return
+    stale = counted(readings).exclude(lesson__reference=reference).order_by("pk")
+    versions = dict(stale.values_list("pk", "lesson__reference"))
+    earlier = set(versions.values()) - {None}
+    for version in earlier:
+        carry_forward(readings, version, reference)
+    ids = list(stale.values_list("pk", flat=True) if earlier else versions)
     for start in range(0, len(ids), BATCH_SIZE):
         judge_all(study, ids[start : start + BATCH_SIZE], reference)
-    return readings.filter(lesson__isnull=False)
 
 
 @transaction.atomic
 def carry_forward(readings: QuerySet[Reading], earlier: int, newest: ReferenceStandard) -> None:
     """A judgement stands where two versions of the reference say the same of its case."""
     own = readings.filter(lesson__reference=earlier).order_by()
-    truths = ReferenceFinding.objects.filter(case__in=own.values("case"))
-    columns = ("case", "finding", "present", "boxes")
-    old, new = (truths.filter(reference=each).values_list(*columns) for each in (earlier, newest))
-    changed = {case for case, *_ in old.difference(new).union(new.difference(old))}
+    both = ReferenceFinding.objects.filter(reference__in=[earlier, newest.pk])
+    said = both.values("case", "finding", "present", "boxes").annotate(versions=Count("pk"))
+    changed = {truth["case"] for truth in said.filter(versions=1)}
     standing = Lesson.objects.filter(reading__in=own.exclude(case__in=changed))
     # Locked in order, since a teacher and a learner may do this at once.
     in_order = standing.select_for_update(no_key=True).order_by("pk")
@@ -85,19 +90,22 @@ def store(reference: ReferenceStandard, by_reading: Mapping[int, Judgement]) -> 
     )
 
 
-def by_reader(readings: QuerySet[Reading], coverage: bool = False) -> dict[int, list[Attempt]]:
-    """The attempts of readings that are `judged`, in the order given."""
+def by_reader(readings: QuerySet[Reading], coverage: bool = False) -> ByReader:
+    """The attempts as they were last judged, in the order given."""
     rows = readings.values_list(
         "reader",
         "pk",
+        "position",
         "case",
         "finished_at",
         Cast("lesson__findings", TextField()),
         "lesson__coverage" if coverage else Value(None, TextField()),
     )
     attempts = defaultdict(list)
-    for reader, pk, case, at, findings, covered in rows:
-        attempts[reader].append(Attempt(pk, case, at, parsed(findings), covered))
+    for reader, pk, position, case, at, findings, covered in rows:
+        # One that was finished a moment ago, or whose course has no answers, is not judged yet.
+        if findings:
+            attempts[reader].append(Attempt(pk, position, case, at, parsed(findings), covered))
     return attempts
 
 

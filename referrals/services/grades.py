@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import nlargest
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import QuerySet
 
 from corax.evaluation.spreadsheets import Cell
 from corax.gaze.coverage import lung_zones
 from corax.teaching import record, schedule
 from corax.teaching.record import Attempt, Grade, Share, Stretch, Zone
 from referrals.models import Membership, Reading, Role, Study
-from referrals.services import attempts, courses, exposure
+from referrals.services import attempts
+from referrals.services.syllabus import Syllabus
 
 HARDEST_SHOWN = 10
 LATEST_SHOWN = 100
@@ -61,8 +62,8 @@ class ClassRecord:
 def of_learner(member: Membership, viewable: QuerySet[Reading]) -> Learning:
     """Of the latest cases it lists those that are `viewable`: one that is open again is not."""
     study = member.study
-    judged = attempts.judged(study, courses.readings_of(member))
-    history = attempts.by_reader(judged, coverage=True)[member.user_id]
+    own = study.readings.filter(reader=member.user_id)
+    history = attempts.up_to_date(study, own, coverage=True)[member.user_id]
     first = record.first_attempts(history)
     practises = study.feedback == Study.Feedback.PRACTICE
     return Learning(
@@ -95,7 +96,7 @@ def of_class(study: Study) -> ClassRecord:
 
 def learners(study: Study) -> Iterator[tuple[Learner, list[Attempt]]]:
     """Each with their first attempts. Teachers' own practice is left out."""
-    by_reader = attempts.by_reader(attempts.judged(study, study.readings.all()))
+    by_reader = attempts.up_to_date(study, study.readings.all())
     for member in study.memberships.filter(role=Role.READER, erased=False).select_related("user"):
         history = by_reader[member.user_id]
         first = record.first_attempts(history)
@@ -107,11 +108,7 @@ def grade_of(member: Membership, first: list[Attempt]) -> Grade:
     grade, study = record.grade(first), member.study
     if study.feedback != Study.Feedback.EXAM or not study.closed_at:
         return grade
-    answered = attempts.counted(courses.readings_of(member)).values("case")
-    unanswered = exposure.readable_cases(member).exclude(pk__in=answered)
-    left = (courses.answers(study).filter(case__in=unanswered)).aggregate(
-        cases=Count("case", distinct=True), findings=Count("pk", filter=Q(present=True))
-    )
+    left = Syllabus(member).unanswered()
     return Grade(
         Share(grade.right.count, grade.right.total + left["cases"]),
         Share(grade.found.count, grade.found.total + left["findings"]),

@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from referrals.errors import ConflictError
-from referrals.models import Case, Study
+from referrals.models import Study
 from referrals.services import copies, courses, protocol, studies
 from referrals.users import User
 
@@ -21,9 +21,4 @@ def create(teacher: User, name: str, feedback: str, source: Study | None = None)
     own |= {"findings": source.findings, "report_style": source.report_style}
     course = protocol.create_study(teacher, **own)
     copies.copy_cases(cases, course)
-    notes = {case.image_id: case.notes for case in cases if case.notes}
-    noted = list(course.cases.filter(image__in=notes))
-    for case in noted:
-        case.notes = notes[case.image_id]
-    Case.objects.bulk_update(noted, ["notes"], batch_size=500)
     return course

@@ -18,7 +18,8 @@ from corax.reports.labeler import MAX_REPORT_CHARS
 from referrals import access
 from referrals.links import public_url
 from referrals.models import Membership, Study
-from referrals.services import courses, gaze, people
+from referrals.services import gaze, people
+from referrals.services.syllabus import Syllabus
 
 
 @require_http_methods(["GET", "POST"])
@@ -67,7 +68,7 @@ def protocol_for_scripts(member: Membership) -> dict[str, Any]:
         "style": study.report_style,
         "gaze": study.gaze,
         "lessons": study.feedback == Study.Feedback.PRACTICE,
-        "examCases": courses.answerable(member).count() if is_exam else None,
+        "examCases": Syllabus(member).cases.count() if is_exam else None,
         "maxDictationSeconds": MAX_AUDIO_SECONDS,
     }
 

@@ -29,7 +29,7 @@ def replays(request: HttpRequest, pk: int) -> HttpResponse:
     user = access.signed_in(request)
     study = get_object_or_404(access.studies(user), pk=pk)
     readings = access.replayable_readings(user).filter(study=study).order_by("-submitted_at", "pk")
-    readings = readings.select_related("study", "case", "reader")
+    readings = readings.defer("draft").prefetch_related("study", "case", "reader")
     page = Paginator(readings, READINGS_A_PAGE).get_page(request.GET.get("page"))
     sources = gaze.sources_of(page)
     manages = access.managed_studies(user).filter(pk=pk).exists()

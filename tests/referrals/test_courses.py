@@ -1,11 +1,13 @@
 import csv
+from datetime import timedelta
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from referrals.models import Study
-from referrals.services import attempts, courses, people, references
+from referrals.services import attempts, courses, people, references, syllabus
 from referrals.services.references import Truth
 from tests.referrals.factories import (
     LEFT_BASE,
@@ -136,11 +138,20 @@ def test_a_learner_who_gets_everything_wrong_still_meets_new_cases(course, learn
     assert list(course.readings.values_list("round", flat=True)) == [1, 1, 1, 1, 2, 1, 2, 1]
 
 
+def test_a_case_returns_each_time_it_is_due_until_it_is_learnt(course, learner):
+    effusion_case(course)
+    for report in ("Normal.", "Left effusion.", "Normal.", *["Left effusion."] * 3):
+        learner.read(course, report)
+        assert learner.open(course) is None
+        course.readings.update(finished_at=timezone.now() - timedelta(days=9))
+    assert learner.open(course) is None
+
+
 @pytest.mark.parametrize("feedback", ["practice", "exam"])
 def test_a_course_larger_than_one_draw_gives_every_case_in_few_queries(
     manager, monkeypatch, feedback
 ):
-    monkeypatch.setattr(courses, "CANDIDATES", 2)
+    monkeypatch.setattr(syllabus, "CANDIDATES", 2)
     course, queries = make_course(manager, feedback), []
     cases, learner = [effusion_case(course) for _ in range(6)], Reader(make_member(course))
     for _ in cases:
@@ -266,7 +277,7 @@ def test_kinds_of_miss_follow_an_amended_long_dwell(manager, course, learner):
     learner.read(course, "Normal.")
 
     def misses():
-        (attempt,) = attempts.by_reader(attempts.judged(course, course.readings))[learner.user.pk]
+        (attempt,) = attempts.up_to_date(course, course.readings)[learner.user.pk]
         return [each.miss for each in attempt.findings if each.miss]
 
     assert misses() == ["decision"]

@@ -3,13 +3,13 @@ from datetime import datetime, timedelta
 
 from corax.teaching.feedback import Result
 from corax.teaching.record import Attempt, Judged, stretches
-from corax.teaching.schedule import draw, due_again, may_repeat
+from corax.teaching.schedule import draw, due_again
 
 NOW = datetime(2027, 1, 1)
 
 
 def attempt(case, result=Result.FOUND, finding="Edema", **coverage):
-    return Attempt(0, case, NOW, [Judged(finding, result)], coverage)
+    return Attempt(0, 1, case, NOW, [Judged(finding, result)], coverage)
 
 
 def draws(cases, attempts):
@@ -19,19 +19,15 @@ def draws(cases, attempts):
 def test_a_missed_case_returns_at_growing_intervals_until_it_is_learnt():
     attempts = [attempt(0, Result.MISSED)]
     for new in range(1, 80):
-        attempts.append(attempt(min(due_again(attempts, NOW), default=new)))
+        case = min(due_again(attempts, len(attempts), NOW), default=new)
+        attempts.append(attempt(case)._replace(position=len(attempts) + 1))
     assert [place for place, each in enumerate(attempts) if each.case == 0] == [0, 4, 14, 42]
-
-
-def test_a_repeat_is_not_followed_by_another():
-    assert may_repeat([attempt(1), attempt(1), attempt(2)])
-    assert not may_repeat([attempt(1), attempt(2), attempt(1)])
 
 
 def test_with_nothing_else_to_read_it_returns_the_next_day():
     missed = [attempt(0, Result.MISSED)]
-    assert due_again(missed, NOW) == []
-    assert due_again(missed, NOW + timedelta(days=1)) == [0]
+    assert due_again(missed, 1, NOW) == []
+    assert due_again(missed, 1, NOW + timedelta(days=1)) == [0]
 
 
 def test_new_cases_lean_towards_a_weak_finding():
