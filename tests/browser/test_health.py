@@ -1,5 +1,6 @@
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+
+from tests.browser.wcag import expect_accessible
 
 
 def test_an_administrator_sees_a_job_fail_and_tries_it_again(page, site):
@@ -18,8 +19,7 @@ def test_an_administrator_sees_a_job_fail_and_tries_it_again(page, site):
         )
     failed = page.get_by_role("row").filter(has_text="The disk was full.")
     expect(failed).to_be_visible()
-    rules = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
-    assert Axe().run(page, options=rules).response["violations"] == []
+    expect_accessible(page)
     failed.get_by_role("button", name="Try again").press("Enter")
     expect(page.get_by_role("status")).to_have_text("The job is being tried again.")
     expect(failed).to_have_count(0)

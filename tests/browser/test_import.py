@@ -2,14 +2,12 @@ import json
 
 import numpy as np
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.pages import open_room
+from tests.browser.wcag import expect_accessible
 from tests.imports import GAZE, NO_DETECTOR, flagged, hospital_export, png, write_tree, zipped
-
-WCAG_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
 
 
 def open_cases(page, study):
@@ -37,7 +35,7 @@ def test_a_dropped_folder_is_checked_and_then_imported(page, site, tmp_path):
     expect(status).to_contain_text("would bring 107 new cases, 2 new readings, 4 new reference")
     expect(page.get_by_role("row", name="8 its gaze file is not among")).to_be_visible()
     expect(page.locator("#uploads li").first).to_contain_text("ZZBROKEN.dcm not added")
-    assert not Axe().run(page, options=WCAG_AA).violations_count
+    expect_accessible(page)
     assert site.api.get(f"studies/{study}/cases/")["count"] == 0
     page.keyboard.press("Enter")
     expect(status).to_contain_text("Imported: 107 new cases")
@@ -65,7 +63,7 @@ def test_flagged_images_are_looked_at_and_cleared_or_discarded(page, site, tmp_p
     for left, key in ((2, "c"), (1, "d")):
         expect(page.get_by_role("heading", name=f"Held image 1 of {left}")).to_be_visible()
         expect(page.get_by_role("button", name="clear it")).to_be_enabled()
-        assert key == "d" or not Axe().run(page, options=WCAG_AA).violations_count
+        expect_accessible(page)
         page.keyboard.press(key)
     expect(page.get_by_role("heading", name="1 case")).to_be_visible()
     expect(page.get_by_text("flagged for burned-in text")).to_be_hidden()

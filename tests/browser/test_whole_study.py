@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from corax.imaging.files import read_radiograph
 from tests.browser.pages import invite, join, tab
+from tests.browser.wcag import expect_accessible
 from tests.server import CHEST
 
 CASES = (1, 2, 3, 4)
@@ -129,8 +130,12 @@ def test_three_readers_and_a_panel_give_the_figures_worked_out_here(browser, pag
 
     tab(page, "Progress")
     expect(page.locator("#readers").get_by_text("4 of 4")).to_have_count(3)
+    expect_accessible(page)
     tab(page, "Reference")
+    expect_accessible(page)
     page.get_by_role("button", name="Publish 8 settled questions").click()
+    tab(page, "Statistics")
+    expect_accessible(page)
     tab(page, "Dashboard")
     tr, fr, fd, td = expected_counts()
     totals = page.locator("#by-finding tfoot td").all_inner_texts()
@@ -144,3 +149,4 @@ def test_three_readers_and_a_panel_give_the_figures_worked_out_here(browser, pag
     expect(aucs.nth(2)).to_contain_text(f"{expected_auc(after=False):.3f}")
     expect(aucs.nth(3)).to_contain_text(f"{expected_auc(after=True):.3f}")
     expect(page.locator("body")).not_to_contain_text("fourth")
+    expect_accessible(page)

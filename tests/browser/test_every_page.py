@@ -1,7 +1,8 @@
-"""Markup in everything that users write, over every page, in a real browser."""
+"""Every page of the route list in a real browser, with markup in everything that users write."""
 
 import io
 from itertools import product
+from typing import NamedTuple
 
 import pydicom
 import pytest
@@ -11,6 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.pages import open_room, signed_in
+from tests.browser.wcag import expect_accessible
 from tests.referrals.test_access import ROUTES
 from tests.server import CHEST, PASSWORD, post_form
 
@@ -23,6 +25,12 @@ LONG_FIELDS = ("study", "course", "instructions", "consent", "reason", "origin",
 FIELDS = (*LONG_FIELDS, "invitation", "token", "reader", "finding")
 UNAIDED = {"design": "unaided", "detector": ""}
 GAZE = "start_ms,end_ms,x_px,y_px\n0,900,20,20\n"
+
+
+class Visit(NamedTuple):
+    address: str
+    text: str
+    faults: str
 
 
 def written(field):
@@ -90,8 +98,7 @@ def mark_finding(page, site, study):
     return reading
 
 
-@pytest.fixture
-def ids(page, site):
+def planted_objects(page, site):
     """By kind, the objects that addresses name. A page of a new kind fails until it is added."""
     study, case = build(site, tagged_dicom(), "Edema", name=written("study"))
     amendment = {"long_dwell_ms": 900, "reason": written("reason")}
@@ -126,19 +133,46 @@ def ids(page, site):
     }
 
 
-def test_markup_stays_text_on_every_page(browser, page, site, ids):
-    seen = []
-    for name, (_, *named) in ROUTES.items():
-        for args in () if "api" in name else product(*(ids[kind] for kind in named)):
-            response = page.request.get(address := reverse(name, args=args), max_redirects=0)
-            if response.status == 200 and "html" in response.headers["content-type"]:
-                assert "default-src 'self'" in response.headers["content-security-policy"], address
-                page.goto(address)
-                seen.append(shown(page))
-    with signed_in(browser, site, "panel") as room:
-        room.goto(reverse("adjudicate", args=ids["course"]))
-        assert FINDING in shown(room)
-    assert [field for field in FIELDS if written(field) not in " ".join(seen)] == []
+def visit(page, name, args):
+    """The text and the WCAG faults of a route's page, or None if it shows none to this visitor."""
+    response = page.request.get(address := reverse(name, args=args), max_redirects=0)
+    if response.status != 200 or "html" not in response.headers["content-type"]:
+        return None
+    assert "default-src 'self'" in response.headers["content-security-policy"], address
+    page.goto(address)
+    text, faults = shown(page), ""
+    try:
+        expect_accessible(page)
+    except AssertionError as error:
+        faults = str(error)
+    return Visit(address, text, faults)
+
+
+@pytest.fixture(scope="module")
+def visits(browser, site):
+    """Each page as the first to be let in sees it: a stranger, a manager or an adjudicator."""
+    with signed_in(browser, site) as manager, browser.new_page(base_url=site.url) as stranger:
+        ids = planted_objects(manager, site)
+        with signed_in(browser, site, "panel") as adjudicator:
+            pages = (stranger, manager, adjudicator)
+            seen = [
+                next(filter(None, (visit(page, name, args) for page in pages)), None)
+                for name, (_, *named) in ROUTES.items()
+                if "api" not in name
+                for args in product(*(ids[kind] for kind in named))
+            ]
+    return list(filter(None, seen))
+
+
+def test_markup_stays_text_on_every_page(visits):
+    text = " ".join(each.text for each in visits)
+    assert [field for field in FIELDS if written(field) not in text] == []
+    assert any("/adjudicate/" in each.address and FINDING in each.text for each in visits)
+
+
+def test_every_page_keeps_to_wcag(visits):
+    faults = [f"{each.address}: {each.faults}" for each in visits if each.faults]
+    assert not faults, "\n".join(faults)
 
 
 def test_markup_stays_text_where_a_refusal_repeats_it(page, site):
