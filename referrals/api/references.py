@@ -15,6 +15,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from corax.evaluation.spreadsheets import csv_bytes
 from referrals import access
 from referrals.api.ballots import ChoicesSerializer, choices_in
 from referrals.api.base import IdField, ViewSet, queried, validated
@@ -128,8 +129,6 @@ class ReferenceViewSet(ViewSet[Study]):
     @action(["get"], detail=True, url_path="references/table", parser_classes=[MultiPartParser])
     def reference_table(self, request: Request, pk: str) -> HttpResponse:
         """A version as CSV, which is also the template for an import."""
-        from corax.evaluation.spreadsheets import csv_bytes
-
         study, asked = self.get_object(), queried(VersionQuery, request)
         shown = get_object_or_404(study.references, **asked) if asked else references.newest(study)
         name = f"reference-{shown.version if shown else 'template'}.csv"

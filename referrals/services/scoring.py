@@ -9,7 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from django.db.models import FilteredRelation, Q, QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce
@@ -77,7 +77,7 @@ class Statement:
         return [Mention.from_json(mention) for mention in json.loads(self.written_mentions)]
 
     def says(self, name: str, place: Region | None, size: tuple[int, int]) -> bool:
-        if self.reported.isdisjoint(MORE_SPECIFIC.get(name, ())):  # type: ignore[call-overload]
+        if self.reported.isdisjoint(MORE_SPECIFIC.get(cast(Finding, name), ())):
             return name in self.reported
         return is_reported(Finding(name), reports.typed(self.labels), self.mentions, place, size)
 

@@ -58,7 +58,7 @@ class Answers:
     def values(self, findings: Sequence[str], measure: Measure) -> NDArray[np.floating]:
         places = [self.findings.index(finding) for finding in findings]
         if measure == Measure.AUC:
-            return np.max(self.ratings[:, places], axis=1)
+            return np.asarray(self.ratings[:, places].max(axis=1))
         return np.where(self.reported[:, places].any(axis=1), CALLED, 0.0)
 
 
@@ -164,7 +164,7 @@ def marked_study(
     }
     marks = [
         Mark(*read, mark["rating"], lesion_name(mark, truths[read.case]))
-        for read, at in zip(reads, np.flatnonzero(kept), strict=True)
+        for read, at in zip(reads, np.flatnonzero(kept).tolist(), strict=True)
         for mark in answers.marks[at]
         if mark["finding"] in findings
     ]
