@@ -8,13 +8,12 @@ import click
 
 from corax.errors import InputError
 from corax_web.commands import import_files
-from corax_web.commands.output import json_option, print_json, with_progress
+from corax_web.commands.output import FOLDER, json_option, print_json, with_progress
 from corax_web.commands.stored import data_dir_option, manager_named, manager_option, opened_site
 
 if TYPE_CHECKING:
     from referrals.services.datasets import Imported
 
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NO_MANAGER = "The site has no account yet. Create the first, then run this again to manage it."
 
 

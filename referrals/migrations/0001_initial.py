@@ -399,7 +399,10 @@ class Migration(migrations.Migration):
                         to="referrals.reading",
                     ),
                 ),
-                ("findings", models.JSONField(help_text="See corax.teaching.record.Judged.")),
+                (
+                    "findings",
+                    models.JSONField(help_text="Rows of finding, result, zone and kind of miss."),
+                ),
                 (
                     "coverage",
                     models.JSONField(help_text="The share of each lung zone that was looked at."),
@@ -776,6 +779,7 @@ class Migration(migrations.Migration):
                 (
                     "reference",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="findings",
                         to="referrals.referencestandard",

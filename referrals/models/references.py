@@ -23,7 +23,10 @@ class ReferenceStandard(models.Model):
 
 
 class ReferenceFinding(models.Model):
-    reference = models.ForeignKey(ReferenceStandard, models.PROTECT, related_name="findings")
+    # `one_truth` is its index. With one of its own, PostgreSQL scans a new version for each case.
+    reference = models.ForeignKey(
+        ReferenceStandard, models.PROTECT, related_name="findings", db_index=False
+    )
     case = models.ForeignKey(Case, models.PROTECT, related_name="reference_findings")
     finding = models.CharField(max_length=64)
     present = models.BooleanField()

@@ -9,7 +9,7 @@ class Lesson(models.Model):
 
     reading = models.OneToOneField(Reading, models.CASCADE, primary_key=True)
     reference = models.ForeignKey(ReferenceStandard, models.CASCADE, related_name="+")
-    findings = models.JSONField(help_text="See corax.teaching.record.Judged.")
+    findings = models.JSONField(help_text="Rows of finding, result, zone and kind of miss.")
     coverage = models.JSONField(help_text="The share of each lung zone that was looked at.")
 
     def __str__(self) -> str:
