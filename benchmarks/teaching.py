@@ -147,10 +147,12 @@ class Visitor(Person):
 
     def add_gaze_file(self, case: int, minutes: int) -> None:
         file = io.BytesIO()
-        np.savetxt(file, made_up_gaze(60 * minutes), "%.1f", ",", header="t_ms,x_px,y_px")
-        fields = {"file": ("gaze.csv", file.getvalue()[2:]), "reader": "Tracked", "text": REPORT}
+        np.savetxt(file, made_up_gaze(60 * minutes), "%.1f", ",")
+        upload = ("gaze.csv", b"t_ms,x_px,y_px\n" + file.getvalue())
         for step, preview in {"gaze_file_preview": "true", "gaze_file_save": "false"}.items():
-            form = encode_multipart_formdata(fields | {"preview": preview})
+            form = encode_multipart_formdata(
+                {"file": upload, "reader": "Tracked", "text": REPORT, "preview": preview}
+            )
             with self.timing(step):
                 reply = self.send("POST", f"/api/cases/{case}/past-readings/", *form)
         reading = json.loads(reply)["id"]
@@ -180,7 +182,7 @@ def measure(teacher: Visitor, learner: Visitor, built: Built, scale: int) -> Non
 
 
 def main() -> None:
-    figures = {}
+    figures: dict[str, float] = {}
     with TemporaryDirectory() as folder:
         with opened_site(Path(folder)):
             from django.db import connection

@@ -79,7 +79,12 @@ def judge_all(study: Study, ids: list[int], reference: ReferenceStandard) -> Non
 def store(reference: ReferenceStandard, by_reading: Mapping[int, Judgement]) -> None:
     """Without their dwell times, findings are judged in few ways, and each is parsed once."""
     rows = (
-        Lesson(pk, reference.pk, [each[:-1] for each in findings], coverage)
+        Lesson(
+            reading_id=pk,
+            reference=reference,
+            findings=[each[:-1] for each in findings],
+            coverage=coverage,
+        )
         for pk, (findings, coverage) in by_reading.items()
     )
     Lesson.objects.bulk_create(

@@ -135,3 +135,28 @@ def test_a_closed_study_says_so_and_offers_the_way_back(page, site, images):
     page.keyboard.press("Enter")
     expect(page.locator("#ratings")).to_be_visible()
     expect_accessible(page)
+
+
+def test_an_analysis_that_runs_fails_or_holds_the_image_back_says_so(page, site, images):
+    open_room(page, site.api.new_study(images[0]))
+    page.get_by_label("Your report").fill("Normal.")
+    # The real worker would be done before the page could be looked at.
+    page.route("**/analysis/", lambda route: None)
+    with page.expect_request("**/analysis/"):
+        page.keyboard.press("Control+Enter")
+    expect(page.get_by_text("Still running")).to_be_visible()
+    expect_accessible(page)
+    failed = {"state": "failed", "error": "Out of memory.", "referrals": [], "unscored": []}
+    page.route("**/next/", lambda route: route.fulfill(json=with_analysis(route, failed)), times=1)
+    page.reload()
+    expect(page.get_by_text("Out of memory.")).to_be_visible()
+    expect_accessible(page)
+    page.unroute("**/analysis/")
+    page.reload()
+    expect(page.get_by_role("heading", name="Not analysed")).to_be_visible()
+    expect_accessible(page)
+
+
+def with_analysis(route, changes):
+    reading = route.fetch().json()
+    return reading | {"analysis": reading["analysis"] | changes}

@@ -49,3 +49,17 @@ def test_a_file_is_previewed_saved_and_replayed(page, site, tmp_path):
     page.keyboard.press("p")
     expect(page.locator("#time")).to_have_text("4.0 s of 4.0 s")
     expect_accessible(page)
+
+
+def test_a_long_reading_is_replayed_with_no_more_bars_than_can_be_seen(page, site, tmp_path):
+    rows = (f"{at * 300},{at * 300 + 250},{300 + at % 999},{300 + at % 777}" for at in range(3000))
+    (tmp_path / "gaze.csv").write_text("\n".join(["start_ms,end_ms,x_px,y_px", *rows]))
+    page.goto(f"/studies/{site.api.new_study(CHEST)}/replays/add/")
+    page.get_by_label("The tracker's file").set_input_files(tmp_path / "gaze.csv")
+    expect(page.locator("#gaze-file-status")).to_contain_text("3000 fixations")
+    page.get_by_label("Reader's name").fill("Elsewhere")
+    page.get_by_label("Their report").fill("Normal.")
+    expect_accessible(page)
+    page.get_by_role("button", name="Save the reading").click()
+    expect(page.locator("#time")).to_contain_text("of 900.0 s")
+    assert 100 < page.locator(".lane [data-kind=fixation]").count() <= 1000

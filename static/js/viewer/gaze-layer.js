@@ -3,6 +3,8 @@
 const GAZE_COLOUR = "#6cbcf0";
 const CURRENT_COLOUR = "#ffffff";
 const MAX_OPACITY = 150;
+// More circles and lines than this hide the image and each other, and take seconds to draw.
+const MAX_CIRCLES = 400;
 
 export class GazeLayer {
   #fixations = [];
@@ -38,18 +40,28 @@ export class GazeLayer {
     context.scale(this.canvas.width / size[0], this.canvas.height / size[1]);
     if (this.#heat) context.drawImage(this.#heat, ...offset, picture.width * scale, picture.height * scale);
 
-    const place = ({ x, y }) => [x * scale + offset[0], y * scale + offset[1]];
+    const points = this.#fixations.map(({ x, y }) => [x * scale + offset[0], y * scale + offset[1]]);
+    if (points.length > MAX_CIRCLES) drawDots(context, points);
+    else this.#drawPath(context, points);
+  }
+
+  #drawPath(context, points) {
     const lines = new Path2D();
-    for (const fixation of this.#fixations) lines.lineTo(...place(fixation));
+    for (const point of points) lines.lineTo(...point);
     outline(context, lines, `${GAZE_COLOUR}99`, 1);
-    for (const fixation of this.#fixations) {
+    this.#fixations.forEach((fixation, at) => {
       const circle = new Path2D();
       // Its area shows how long it lasted.
-      circle.arc(...place(fixation), Math.min(40, 2 + Math.sqrt(fixation.end_ms - fixation.start_ms) / 2.5), 0, 2 * Math.PI);
+      circle.arc(...points[at], Math.min(40, 2 + Math.sqrt(fixation.end_ms - fixation.start_ms) / 2.5), 0, 2 * Math.PI);
       const isCurrent = fixation === this.#current;
       outline(context, circle, isCurrent ? CURRENT_COLOUR : GAZE_COLOUR, isCurrent ? 3 : 1.5);
-    }
+    });
   }
+}
+
+function drawDots(context, points) {
+  context.fillStyle = GAZE_COLOUR;
+  for (const [x, y] of points) context.fillRect(Math.round(x) - 1, Math.round(y) - 1, 2, 2);
 }
 
 /** Edged in black, so that it shows over bone. */
