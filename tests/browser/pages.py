@@ -61,5 +61,5 @@ def join(browser, link, name):
     page.get_by_label("Username").fill(name)
     for field in page.get_by_label("Password").all():
         field.fill(PASSWORD)
-    page.get_by_role("button", name="Join the study").click()
+    page.get_by_role("button", name="Join the").click()
     return page

@@ -197,6 +197,6 @@ def test_markup_stays_text_where_a_refusal_repeats_it(page, site):
     page.get_by_label("Username").fill(MARKUP)
     for box in page.get_by_label("Password").all():
         box.fill(PASSWORD)
-    page.get_by_role("button", name="Join the study").click()
+    page.get_by_role("button", name="Join the").click()
     expect(page.get_by_text("Enter a valid username")).to_be_visible()
     assert MARKUP in shown(page)
