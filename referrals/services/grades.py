@@ -1,19 +1,18 @@
 """A learner's record and a class's. Grades count only the first attempt at each case."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from heapq import nlargest
 
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from corax.evaluation.spreadsheets import Cell
 from corax.gaze.coverage import lung_zones
 from corax.teaching import record, schedule
 from corax.teaching.record import Attempt, Grade, Share, Stretch, Zone
-from referrals.models import Membership, Reading, Role, Study
-from referrals.services import attempts
-from referrals.services.syllabus import Syllabus
+from referrals.models import Membership, Reading, ReferenceFinding, Role, Study
+from referrals.services import attempts, exposure, references
 
 HARDEST_SHOWN = 10
 LATEST_SHOWN = 100
@@ -67,7 +66,7 @@ def of_learner(member: Membership, viewable: QuerySet[Reading]) -> Learning:
     first = record.first_attempts(history)
     practises = study.feedback == Study.Feedback.PRACTICE
     return Learning(
-        grade=grade_of(member, first),
+        grade=grade_of(member, first, owed(study)),
         to_repeat=len(schedule.being_relearnt(history)) if practises else 0,
         curve=record.stretches(first),
         sensitivity=record.sensitivities(first),
@@ -97,21 +96,33 @@ def of_class(study: Study) -> ClassRecord:
 def learners(study: Study) -> Iterator[tuple[Learner, list[Attempt]]]:
     """Each with their first attempts. Teachers' own practice is left out."""
     by_reader = attempts.up_to_date(study, study.readings.all())
+    expected = owed(study)
     for member in study.memberships.filter(role=Role.READER, erased=False).select_related("user"):
         history = by_reader[member.user_id]
         first = record.first_attempts(history)
-        yield Learner(member.pk, member.user.username, len(history), grade_of(member, first)), first
+        grade = grade_of(member, first, expected)
+        yield Learner(member.pk, member.user.username, len(history), grade), first
 
 
-def grade_of(member: Membership, first: list[Attempt]) -> Grade:
-    """In a closed exam, a case that was never answered is not right, and nothing on it found."""
-    grade, study = record.grade(first), member.study
+def owed(study: Study) -> dict[int, int]:
+    """The cases that a closed exam expected an answer to, each with its number of findings."""
     if study.feedback != Study.Feedback.EXAM or not study.closed_at:
-        return grade
-    left = Syllabus(member).unanswered()
+        return {}
+    answers = ReferenceFinding.objects.filter(
+        reference=references.newest(study), finding__in=study.findings
+    )
+    return dict(answers.values_list("case").annotate(found=Count("pk", filter=Q(present=True))))
+
+
+def grade_of(member: Membership, first: list[Attempt], expected: Mapping[int, int]) -> Grade:
+    """An `expected` case that was never answered is not right, and nothing on it found."""
+    grade, left = record.grade(first), expected.keys() - {attempt.case for attempt in first}
+    if left:
+        withheld = member.study.cases.exclude(pk__in=exposure.readable_cases(member))
+        left -= set(withheld.values_list("pk", flat=True))
     return Grade(
-        Share(grade.right.count, grade.right.total + left["cases"]),
-        Share(grade.found.count, grade.found.total + left["findings"]),
+        Share(grade.right.count, grade.right.total + len(left)),
+        Share(grade.found.count, grade.found.total + sum(expected[case] for case in left)),
         grade.overcalls,
     )
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 from django.utils import timezone
 
@@ -107,10 +107,3 @@ class Syllabus:
             zone = zone_of([Box(*box) for box in boxes], sizes[case]) if boxes else None
             lesions[case] += [(finding, zone)] if present else []
         return lesions
-
-    def unanswered(self) -> dict[str, int]:
-        """How many `cases` the learner has not read, and how many `findings` are on them."""
-        left = self.readable.exclude(pk__in=self.counted.values("case"))
-        return self.answers.filter(case__in=left).aggregate(
-            cases=Count("case", distinct=True), findings=Count("pk", filter=Q(present=True))
-        )

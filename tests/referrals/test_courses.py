@@ -287,11 +287,13 @@ def test_kinds_of_miss_follow_an_amended_long_dwell(manager, course, learner):
     assert misses() == ["recognition"]
 
 
-def test_a_closed_exam_counts_the_cases_that_were_never_answered(manager):
+def test_a_closed_exam_counts_the_cases_that_were_never_answered(manager, study):
     exam = make_course(manager, "exam")
-    for _ in range(4):
-        effusion_case(exam)
-    Reader(make_member(exam)).read(exam, "Left effusion.")
+    withheld, *_ = [effusion_case(exam) for _ in range(5)]
+    learner = Reader(make_member(exam))
+    share_image(withheld, study)
+    people.add_member(study, learner.user, "reader")
+    learner.read(exam, "Left effusion.")
     manager.call("post", f"studies/{exam.pk}/close/")
     grade = manager.call("get", f"studies/{exam.pk}/class/")["learners"][0]["grade"]
     assert grade["right"] == grade["found"] == {"count": 1, "total": 4}
