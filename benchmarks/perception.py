@@ -12,12 +12,12 @@ from skimage import data
 from skimage.filters import gabor
 
 from benchmarks.figures import cpu_seconds
+from benchmarks.planted_readers import planted_places, shuffled
 from corax.gaze.dwell import DECISION_DWELL_MS
 from corax.perception import results
 from corax.perception.experiments import SELECTED, Experiment, Scheme, trials
 from corax.perception.features import STATISTICAL
 from corax.perception.places import Places
-from corax.perception.planted import planted_places, shuffled
 from corax.perception.texture import HIGHEST, Picture, texture, wavelets
 
 SHUFFLES = 40

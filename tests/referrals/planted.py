@@ -1,4 +1,4 @@
-"""A study of marks with the planted effect of `corax.perception.planted`."""
+"""A study of marks with the planted effect of `benchmarks.planted_readers`."""
 
 from dataclasses import replace
 from uuid import uuid4
@@ -6,9 +6,9 @@ from uuid import uuid4
 import numpy as np
 from django.utils import timezone
 
+from benchmarks.planted_readers import MASS, planted_case
 from corax.gaze.recording import Source
 from corax.imaging.radiograph import Radiograph, Window
-from corax.perception.planted import MASS, planted_case
 from referrals.models import Reading, Report, Study
 from referrals.services import cases, gaze, people, references, reports
 from referrals.services.reports import Draft

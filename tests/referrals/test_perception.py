@@ -1,9 +1,9 @@
 import pytest
 
+from benchmarks.planted_readers import MASS, planted_case
 from corax.gaze.fixations import Fixations
 from corax.gaze.recording import Recording, Source
 from corax.perception import texture
-from corax.perception.planted import MASS, planted_case
 from corax.regions import Box
 from referrals.models import Job, Reading
 from referrals.services import jobs, perception, perception_places, references

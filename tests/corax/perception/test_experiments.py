@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.planted_readers import planted_places, shuffled
 from corax.perception import results
 from corax.perception.auc import Auc
 from corax.perception.experiments import SELECTED, Experiment, Scheme, trials
 from corax.perception.fitting import Examples
 from corax.perception.places import Kind
-from corax.perception.planted import planted_places, shuffled
 from corax.perception.predictor import Predictor
 
 

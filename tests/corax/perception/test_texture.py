@@ -4,8 +4,8 @@ from skimage.feature import graycomatrix, graycoprops
 from skimage.filters import gabor
 from skimage.measure import shannon_entropy
 
+from benchmarks.planted_readers import planted_case
 from corax.perception.features import TEXTURE
-from corax.perception.planted import planted_case
 from corax.perception.texture import region_at, texture, wavelets
 
 
