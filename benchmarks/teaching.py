@@ -60,7 +60,7 @@ def made_up_gaze(seconds: int) -> np.ndarray[Any, Any]:
 def add_cases(study: "Study", count: int) -> list["Case"]:
     """They share one image's pixels. A fifth of their findings are present."""
     from referrals.models import Case, Image
-    from referrals.services import references
+    from referrals.services.reference import references
 
     first = Case.objects.earliest("pk")
     image, random = Image.objects.values().get(pk=first.image_id), Random(0)
@@ -86,7 +86,8 @@ def add_readings(member: "Membership", cases: list["Case"], with_gaze: bool = Fa
     from django.utils import timezone
 
     from referrals.models import GazeRecording, Reading, Report
-    from referrals.services import bulk, reports
+    from referrals.services import bulk
+    from referrals.services.reading import reports
 
     times = dict.fromkeys(("started_at", "submitted_at", "finished_at"), timezone.now())
     fields = {"study": member.study, "reader": member.user, "state": "finished", "arm": "unaided"}
@@ -103,7 +104,9 @@ def add_readings(member: "Membership", cases: list["Case"], with_gaze: bool = Fa
 
 def build(name: str, scale: int) -> Built:
     from referrals.models import Role, Study
-    from referrals.services import courses, people, perception, studies
+    from referrals.services.research import perception
+    from referrals.services.setup import people, studies
+    from referrals.services.teaching import courses
     from referrals.users import User
 
     def enrol(study: Study, who: str) -> "Membership":
@@ -188,7 +191,7 @@ def main() -> None:
             from django.db import connection
 
             from referrals.models import Case
-            from referrals.services import detections, starter_studies
+            from referrals.services.intake import detections, starter_studies
 
             starter_studies.provide()
             first = Case.objects.get()

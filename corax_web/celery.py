@@ -53,7 +53,9 @@ def wait_for_migrations() -> None:
 
 
 def keep_house(queues: Sequence[Queue]) -> None:
-    from referrals.services import health, import_steps, jobs, outcomes
+    from referrals.services import health, jobs
+    from referrals.services.evaluation import outcomes
+    from referrals.services.intake import import_steps
 
     while True:
         try:

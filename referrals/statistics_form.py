@@ -9,7 +9,7 @@ from corax.errors import InputError
 from corax.evaluation.mrmc.analysis import Model
 from corax.evaluation.mrmc.performance import Covariance, Measure
 from referrals.models import Study
-from referrals.services import statistics
+from referrals.services.evaluation import statistics
 
 MODELS = {
     Model.RANDOM: "Other readers and other cases",

@@ -15,16 +15,11 @@ from referrals.models import (
     Scoring,
     Simulation,
 )
-from referrals.services import (
-    analysis,
-    detections,
-    dictations,
-    jobs,
-    perception,
-    samples,
-    simulations,
-)
+from referrals.services import jobs
 from referrals.services.imports import adding
+from referrals.services.intake import detections, samples
+from referrals.services.reading import analysis, dictations
+from referrals.services.research import perception, simulations
 
 WORK: dict[type, Callable[[Any], jobs.Write]] = {
     AnalysisRun: analysis.analyse,

@@ -9,7 +9,7 @@ from corax_web.accounts.authentication import issue_token
 from corax_web.accounts.models import Token, User
 from referrals import access
 from referrals.errors import ConflictError
-from referrals.services import audit
+from referrals.services.records import audit
 
 RIGHTS = {"active": "is_active", "creates_studies": "is_staff"}
 

@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils.crypto import salted_hmac
 
 from corax_web.accounts.models import User
-from referrals.services import starter_studies
+from referrals.services.intake import starter_studies
 
 
 def first_account_path() -> str | None:

@@ -100,7 +100,8 @@ def on_study(
 ) -> tuple[About, Experiment]:
     from referrals.models import Study
     from referrals.models.studies import site_detector
-    from referrals.services import originals, reports
+    from referrals.services.reading import reports
+    from referrals.services.research import originals
 
     study = Study.objects.filter(pk=number).first()
     if study is None:
@@ -141,7 +142,7 @@ def real_misses_command(
     adds only what the first left undone.
     """
     with open_panel(table, images) as panel, opened_site(data_dir):
-        from referrals.services import panel_studies
+        from referrals.services.research import panel_studies
 
         user = manager_named(manager)
         study = panel_studies.import_panel(panel, spec, user, caveat_for(spec), with_progress)

@@ -42,7 +42,7 @@ def command(
     """
     with opened_site(data_dir):
         from referrals.models import Study
-        from referrals.services import exports
+        from referrals.services.exporting import exports
         from referrals.statistics_form import StatisticsForm
 
         if name not in exports.FILES:

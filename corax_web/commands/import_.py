@@ -12,7 +12,7 @@ from corax_web.commands.output import FOLDER, json_option, print_json, with_prog
 from corax_web.commands.stored import data_dir_option, manager_named, manager_option, opened_site
 
 if TYPE_CHECKING:
-    from referrals.services.datasets import Imported
+    from referrals.services.intake.datasets import Imported
 
 NO_MANAGER = "The site has no account yet. Create the first, then run this again to manage it."
 
@@ -48,7 +48,7 @@ def add_dataset(name: str) -> None:
         if dataset.name != name:
             raise InputError(f"{folder}: this is {dataset.name}, not {name}")
         with opened_site(data_dir):
-            from referrals.services.datasets import import_dataset
+            from referrals.services.intake.datasets import import_dataset
 
             progress = partial(with_progress, description="Importing images")
             user = manager_named(manager)

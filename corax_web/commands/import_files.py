@@ -84,7 +84,7 @@ def study_named(name: str) -> "Study | None":
 
 
 def new_draft(name: str, manager: str | None) -> "Study":
-    from referrals.services import protocol
+    from referrals.services.setup import protocol
 
     if user := manager_named(manager):
         return protocol.create_study(user, name=name)

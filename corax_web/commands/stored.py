@@ -62,7 +62,7 @@ def study_examples(numbers: Sequence[int], data_dir: Path | None) -> list["Examp
         return []
     with opened_site(data_dir):
         from referrals.models import Study
-        from referrals.services.training_examples import examples_of
+        from referrals.services.research.training_examples import examples_of
 
         studies = Study.objects.in_bulk(numbers)
         if missing := set(numbers) - studies.keys():

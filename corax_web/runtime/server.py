@@ -21,7 +21,9 @@ from corax_web.runtime.forks import Fork, aside
 from corax_web.runtime.schema import migrate
 from corax_web.wsgi import application
 from referrals.queues import Queue
-from referrals.services import health, reports, starter_studies
+from referrals.services import health
+from referrals.services.intake import starter_studies
+from referrals.services.reading import reports
 
 SITE_THREADS = 6
 

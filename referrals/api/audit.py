@@ -16,8 +16,8 @@ from corax.evaluation.spreadsheets import csv_chunks
 from referrals import access
 from referrals.api.base import ViewSet, queried
 from referrals.models import AuditEntry, Case, Membership, Study
-from referrals.services import audit_trail, erasure
-from referrals.services.audit_trail import Trail
+from referrals.services.records import audit_trail, erasure
+from referrals.services.records.audit_trail import Trail
 
 
 class AuditQuery(serializers.Serializer[Any]):

@@ -19,7 +19,8 @@ from referrals.api.base import ViewSet, pixels_response, validated
 from referrals.models import Case, Study
 from referrals.models.references import BOXES_HELP
 from referrals.models.studies import MAX_FINDINGS
-from referrals.services import audit, panel, voting
+from referrals.services.records import audit
+from referrals.services.reference import panel, voting
 
 
 class ChoiceSerializer(serializers.Serializer[Any]):

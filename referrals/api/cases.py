@@ -13,7 +13,8 @@ from corax.imaging.tags import warnings_from
 from referrals import access
 from referrals.api.base import ViewSet, pixels_response, validated
 from referrals.models import Case, HeldImage, Study
-from referrals.services import audit, cases
+from referrals.services.intake import cases
+from referrals.services.records import audit
 
 
 class CaseSerializer(serializers.ModelSerializer[Case]):

@@ -17,8 +17,8 @@ from referrals import access
 from referrals.api.base import ViewSet, queried, validated
 from referrals.api.statistics import QUESTION, StatisticsViewSet
 from referrals.models import Study
-from referrals.services import exports
 from referrals.services.archives import importing
+from referrals.services.exporting import exports
 from referrals.statistics_form import StatisticsForm
 
 NAME = OpenApiParameter("name", location="path", enum=exports.FILES)

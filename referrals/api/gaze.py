@@ -27,7 +27,7 @@ from referrals.api.dictations import A_YEAR_MS
 from referrals.api.readings import GazeSerializer
 from referrals.api.shown import ShownReadingViewSet
 from referrals.models import Case, Reading
-from referrals.services import replay, tracking
+from referrals.services.reading import replay, tracking
 
 MAX_SIDECARS = 20
 PREVIEW = {200: GazePreview}

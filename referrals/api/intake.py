@@ -20,8 +20,10 @@ from referrals import access
 from referrals.api.base import ViewSet, pixels_response, validated
 from referrals.api.cases import CaseSerializer, HeldImageSerializer
 from referrals.models import HeldImage, Import, Study
-from referrals.services import audit, cases, progress
 from referrals.services.imports import batches, finishing, sources
+from referrals.services.intake import cases
+from referrals.services.records import audit
+from referrals.services.setup import progress
 
 MAX_PATH_CHARS = 2000
 

@@ -12,7 +12,7 @@ from rest_framework.routers import SimpleRouter
 from referrals import access
 from referrals.api.base import IdField, ViewSet, queried
 from referrals.models import Invitation
-from referrals.services import people
+from referrals.services.setup import people
 
 
 class OpenInvitationSerializer(serializers.ModelSerializer[Invitation]):

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 from referrals import access
 from referrals.api.base import ViewSet, validated
 from referrals.models import Invitation, Membership
-from referrals.services import people
+from referrals.services.setup import people
 
 
 class MemberSerializer(serializers.ModelSerializer[Membership]):

@@ -11,7 +11,7 @@ from rest_framework.routers import SimpleRouter
 from referrals import access
 from referrals.api.base import ViewSet
 from referrals.models import PerceptionRun, Reading, Study
-from referrals.services import perception, second_look
+from referrals.services.research import perception, second_look
 
 
 class PerceptionProgressSerializer(serializers.ModelSerializer[PerceptionRun]):

@@ -15,7 +15,8 @@ from referrals import access
 from referrals.api.base import IdField, ViewSet, queried
 from referrals.api.people import MemberSerializer
 from referrals.models import Reading, Study
-from referrals.services import gaze, progress, readings
+from referrals.services.reading import gaze, readings
+from referrals.services.setup import progress
 
 
 class ProgressSerializer(serializers.Serializer[progress.ReaderProgress]):

@@ -20,8 +20,9 @@ from referrals.api.dictations import DictationSerializer, TakeSerializer
 from referrals.api.labels import WrittenReportSerializer
 from referrals.api.referrals import AnalysisSerializer
 from referrals.models import Reading, Report
-from referrals.services import audit, gaze, order, readings
-from referrals.services.reports import Draft
+from referrals.services.reading import gaze, order, readings
+from referrals.services.reading.reports import Draft
+from referrals.services.records import audit
 
 
 class ReportSerializer(serializers.ModelSerializer[Report]):

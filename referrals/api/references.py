@@ -21,7 +21,8 @@ from referrals.api.ballots import ChoicesSerializer, choices_in
 from referrals.api.base import IdField, ViewSet, queried, validated
 from referrals.api.bodies import Added
 from referrals.models import Adjudication, Case, ReferenceStandard, Study, Vote
-from referrals.services import agreement, audit, panel, questions, reference_edits, references
+from referrals.services.records import audit
+from referrals.services.reference import agreement, panel, questions, reference_edits, references
 
 
 class VersionSerializer(serializers.ModelSerializer[ReferenceStandard]):

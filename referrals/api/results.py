@@ -18,10 +18,12 @@ from corax.evaluation.subsets import Subset
 from referrals import access
 from referrals.api.base import ViewSet
 from referrals.models import Study
-from referrals.services import audit, exports, outcomes, study_report
-from referrals.services.case_lists import TITLES, CaseList, Entry
-from referrals.services.groups import Dimension
-from referrals.services.results import CHART_TYPES, CHARTS, FILTERS, Results, dimension
+from referrals.services.evaluation import outcomes, study_report
+from referrals.services.evaluation.case_lists import TITLES, CaseList, Entry
+from referrals.services.evaluation.groups import Dimension
+from referrals.services.evaluation.results import CHART_TYPES, CHARTS, FILTERS, Results, dimension
+from referrals.services.exporting import exports
+from referrals.services.records import audit
 
 Action = TypeVar("Action", bound=Callable[..., Any])
 BASIS = OpenApiParameter("basis", enum=[basis.value for basis in Basis])

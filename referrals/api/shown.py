@@ -8,7 +8,7 @@ from rest_framework.request import Request
 
 from referrals.api.base import ViewSet, pixels_response
 from referrals.models import Reading
-from referrals.services import audit
+from referrals.services.records import audit
 
 
 class ShownReadingViewSet(ViewSet[Reading]):

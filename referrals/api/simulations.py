@@ -8,7 +8,7 @@ from rest_framework.routers import SimpleRouter
 from referrals import access
 from referrals.api.base import ViewSet
 from referrals.models import Study
-from referrals.services import simulations
+from referrals.services.research import simulations
 
 
 class SimulationSerializer(serializers.Serializer[simulations.Progress]):

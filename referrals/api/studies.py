@@ -16,7 +16,9 @@ from referrals.api.people import InvitationSerializer, MemberSerializer
 from referrals.api.readings import ReadingSerializer
 from referrals.links import public_url
 from referrals.models import Amendment, Membership, Study
-from referrals.services import cases, order, people, protocol, samples, studies
+from referrals.services.intake import cases, samples
+from referrals.services.reading import order
+from referrals.services.setup import people, protocol, studies
 
 STATUS_FIELDS = ["simulated", "created_at", "launched_at", "closed_at"]
 

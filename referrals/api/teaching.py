@@ -19,7 +19,8 @@ from referrals.api.readings import ReadingSerializer
 from referrals.api.shown import ShownReadingViewSet
 from referrals.models import Case, Membership, Reading, Study
 from referrals.models.studies import MAX_TEXT_CHARS
-from referrals.services import audit, courses, grades, lessons, new_courses
+from referrals.services.records import audit
+from referrals.services.teaching import courses, grades, lessons, new_courses
 
 
 class NotesSerializer(serializers.Serializer[Any]):

@@ -232,7 +232,7 @@ class Migration(migrations.Migration):
                 (
                     "slot",
                     models.PositiveIntegerField(
-                        help_text="Its place in a shuffle made at launch: see services.allocation."
+                        help_text="Its place in a shuffle made at launch: see services.setup.allocation."
                     ),
                 ),
                 (
@@ -424,7 +424,7 @@ class Migration(migrations.Migration):
                 (
                     "pairs",
                     models.BinaryField(
-                        help_text="One record: see services.outcomes.layout. Null until it is scored.",
+                        help_text="One record: see services.evaluation.outcomes.layout. Null until it is scored.",
                         null=True,
                     ),
                 ),
@@ -1594,7 +1594,7 @@ class Migration(migrations.Migration):
                 (
                     "slot",
                     models.PositiveIntegerField(
-                        help_text="Their turn among those who began reading: see services.allocation.",
+                        help_text="Their turn among those who began reading: see services.setup.allocation.",
                         null=True,
                     ),
                 ),

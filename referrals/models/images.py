@@ -52,7 +52,7 @@ class Case(models.Model):
     detection = models.ForeignKey(Detection, models.PROTECT, null=True, related_name="cases")
     practice = models.BooleanField(default=False, help_text="Read first by all, and not counted.")
     slot = models.PositiveIntegerField(
-        help_text="Its place in a shuffle made at launch: see services.allocation."
+        help_text="Its place in a shuffle made at launch: see services.setup.allocation."
     )
     name_key = models.CharField(
         max_length=64, blank=True, help_text="A hash of the file's name, to match table rows by."

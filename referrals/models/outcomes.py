@@ -13,7 +13,8 @@ class Outcome(models.Model):
     reading = models.OneToOneField(Reading, models.CASCADE, primary_key=True)
     study = models.ForeignKey(Study, models.CASCADE, related_name="outcomes")
     pairs = models.BinaryField(
-        null=True, help_text="One record: see services.outcomes.layout. Null until it is scored."
+        null=True,
+        help_text="One record: see services.evaluation.outcomes.layout. Null until it is scored.",
     )
 
     class Meta:

@@ -31,7 +31,8 @@ class Membership(models.Model):
     )
     consented_at = models.DateTimeField(null=True)
     slot = models.PositiveIntegerField(
-        null=True, help_text="Their turn among those who began reading: see services.allocation."
+        null=True,
+        help_text="Their turn among those who began reading: see services.setup.allocation.",
     )
 
     class Meta:

@@ -9,7 +9,8 @@ from django.db.models import Count, Min, QuerySet
 
 from referrals.models import AnalysisRun, Job, Reading
 from referrals.queues import Queue
-from referrals.services import health, jobs, readings
+from referrals.services import health, jobs
+from referrals.services.reading import readings
 
 MAX_LISTED_JOBS = 50
 

@@ -3,7 +3,7 @@
 from django import template
 
 from referrals.models import Reading, Study
-from referrals.services import simulations
+from referrals.services.research import simulations
 from referrals.users import User
 
 register = template.Library()

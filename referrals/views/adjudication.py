@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from referrals import access
 from referrals.access import signed_in
 from referrals.models import ReferenceStandard
-from referrals.services import agreement, panel, questions, reference_edits
+from referrals.services.reference import agreement, panel, questions, reference_edits
 from referrals.views.base import managed_study, refusal_as_message
 
 VERSIONS_A_PAGE = 10

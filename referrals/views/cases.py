@@ -6,7 +6,8 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST, require_safe
 
 from referrals import access
-from referrals.services import cases, progress, samples
+from referrals.services.intake import cases, samples
+from referrals.services.setup import progress
 from referrals.views.base import managed_study, refusal_as_message
 
 CASES_A_PAGE = 50

@@ -15,11 +15,20 @@ from corax.evaluation.metric_tables import histogram_table
 from corax.evaluation.subsets import Subset
 from referrals.access import signed_in
 from referrals.models import Study
-from referrals.services import agreement, audit, exports, outcomes, statistics, study_report
-from referrals.services.case_lists import TITLES, CaseList
-from referrals.services.groups import Dimension
-from referrals.services.outcomes import Gap
-from referrals.services.results import CHART_TYPES, FILTERS, GROUPS_A_PAGE, Results, dimension
+from referrals.services.evaluation import outcomes, statistics, study_report
+from referrals.services.evaluation.case_lists import TITLES, CaseList
+from referrals.services.evaluation.groups import Dimension
+from referrals.services.evaluation.outcomes import Gap
+from referrals.services.evaluation.results import (
+    CHART_TYPES,
+    FILTERS,
+    GROUPS_A_PAGE,
+    Results,
+    dimension,
+)
+from referrals.services.exporting import exports
+from referrals.services.records import audit
+from referrals.services.reference import agreement
 from referrals.views.base import managed_study, once_scored
 
 LATEST_REFERRALS = 10

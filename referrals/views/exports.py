@@ -8,9 +8,9 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from corax.errors import InputError
 from referrals import access
-from referrals.services.answers import referred_runs
 from referrals.services.archives import importing
-from referrals.services.export_tables import TABLES
+from referrals.services.evaluation.answers import referred_runs
+from referrals.services.exporting.export_tables import TABLES
 from referrals.views import statistics
 from referrals.views.base import managed_study
 

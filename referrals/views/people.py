@@ -13,7 +13,7 @@ from referrals import access
 from referrals.access import signed_in
 from referrals.links import public_url
 from referrals.models import Experience, Invitation, Membership, Role, Study
-from referrals.services import people
+from referrals.services.setup import people
 from referrals.views.base import managed_study, refusal_as_message
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -3,7 +3,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_http_methods
 
-from referrals.services import perception
+from referrals.services.research import perception
 from referrals.views.base import managed_study, refusal_as_message
 
 

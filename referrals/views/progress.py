@@ -5,7 +5,8 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from referrals import access
-from referrals.services import progress, readings
+from referrals.services.reading import readings
+from referrals.services.setup import progress
 from referrals.views.base import managed_study, refusal_as_message
 
 CASES_A_PAGE = 50

@@ -13,7 +13,7 @@ from corax.findings import Finding
 from referrals import access
 from referrals.access import signed_in
 from referrals.models import Study
-from referrals.services import protocol
+from referrals.services.setup import protocol
 from referrals.views.base import managed_study
 
 CHOOSABLE = [finding for finding in Finding if finding is not Finding.NO_FINDING]

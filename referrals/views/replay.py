@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 
 from referrals import access
 from referrals.models import Reading
-from referrals.services import gaze, tracking
+from referrals.services.reading import gaze, tracking
 from referrals.users import User
 from referrals.views.base import managed_study
 

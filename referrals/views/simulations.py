@@ -4,7 +4,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from referrals import access
-from referrals.services import simulations
+from referrals.services.research import simulations
 
 
 @require_POST

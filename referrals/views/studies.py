@@ -10,7 +10,9 @@ from django.views.decorators.http import require_POST, require_safe
 from referrals import access
 from referrals.access import signed_in
 from referrals.models import Membership, Role, Study
-from referrals.services import progress, protocol, references, samples, studies
+from referrals.services.intake import samples
+from referrals.services.reference import references
+from referrals.services.setup import progress, protocol, studies
 from referrals.views.base import managed_study, refusal_as_message
 
 

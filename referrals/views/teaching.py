@@ -13,7 +13,8 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from referrals import access
 from referrals.access import signed_in
 from referrals.models import Case, Study
-from referrals.services import audit, courses, grades, lessons, new_courses
+from referrals.services.records import audit
+from referrals.services.teaching import courses, grades, lessons, new_courses
 from referrals.views.base import refusal_as_message
 
 

@@ -143,7 +143,7 @@ def test_failures_are_logged_without_what_users_sent(site):
     assert in_worker["message"].startswith("analysis run")
     wrapper, cause = in_worker["exceptions"]
     assert cause["type"] == "psycopg.errors.CheckViolation"
-    assert any("services/analysis.py" in frame for frame in wrapper["frames"])
+    assert any("services/reading/analysis.py" in frame for frame in wrapper["frames"])
     requests_made = [(each["route"], each["status"]) for each in entries(site) if "route" in each]
     assert ("join", 403) in requests_made
 

@@ -11,7 +11,10 @@ from corax.findings import PAPER_FINDINGS, Finding
 from corax.imaging.radiograph import Radiograph, Window
 from corax.regions import Box, Region
 from referrals.models import Job, Role, Study
-from referrals.services import cases, detections, jobs, outcomes, people, protocol, studies
+from referrals.services import jobs
+from referrals.services.evaluation import outcomes
+from referrals.services.intake import cases, detections
+from referrals.services.setup import people, protocol, studies
 from referrals.tasks import WORK
 from referrals.users import User
 

@@ -10,8 +10,11 @@ from benchmarks.planted_readers import MASS, planted_case
 from corax.gaze.recording import Source
 from corax.imaging.radiograph import Radiograph, Window
 from referrals.models import Reading, Report, Study
-from referrals.services import cases, gaze, people, references, reports
-from referrals.services.reports import Draft
+from referrals.services.intake import cases
+from referrals.services.reading import gaze, reports
+from referrals.services.reading.reports import Draft
+from referrals.services.reference import references
+from referrals.services.setup import people
 from tests.referrals.factories import make_study
 
 

@@ -6,7 +6,7 @@ from django.db import connection
 from django.urls import reverse
 
 from referrals.models import Adjudication, Role, Study, Vote
-from referrals.services import questions, references
+from referrals.services.reference import questions, references
 from tests.referrals.factories import (
     LEFT_BASE,
     RIGHT_APEX,

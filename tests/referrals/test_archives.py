@@ -16,10 +16,12 @@ from django.db.models import FileField
 
 from corax.imaging.storage import pack
 from referrals.models import Detection, Dictation, Image, Role, Study
-from referrals.services import cases, dictations, people, protocol
 from referrals.services.archives import container
 from referrals.services.archives.contents import ARCHIVED, LEFT_OUT, fields_of, rows_of
-from referrals.services.images import load_image
+from referrals.services.intake import cases
+from referrals.services.intake.images import load_image
+from referrals.services.reading import dictations
+from referrals.services.setup import people, protocol
 from referrals.users import User
 from tests.referrals.factories import (
     LEFT_BASE,

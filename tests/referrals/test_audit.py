@@ -15,7 +15,10 @@ from django.urls import reverse
 from corax_web.accounts.first_account import first_account_path
 from corax_web.runtime.postgres import INSTALLATION
 from referrals.models import AuditEntry, Role
-from referrals.services import audit, courses, people, questions
+from referrals.services.records import audit
+from referrals.services.reference import questions
+from referrals.services.setup import people
+from referrals.services.teaching import courses
 from tests.referrals.factories import (
     LEFT_BASE,
     Reader,

@@ -16,8 +16,9 @@ from django.urls import reverse
 
 from corax.regions import Box
 from referrals.models import Detection, Dictation, Reading, Referral, Report, Role, Vote
-from referrals.services import courses, questions, references
-from referrals.services.references import Truth
+from referrals.services.reference import questions, references
+from referrals.services.reference.references import Truth
+from referrals.services.teaching import courses
 from tests.referrals.factories import Reader, make_case, make_member, make_study
 from tests.referrals.test_access import ROUTES
 

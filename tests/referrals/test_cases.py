@@ -9,7 +9,7 @@ from django.core.management import call_command
 from corax.imaging.radiograph import name_key
 from corax.imaging.storage import unpack
 from referrals.models import Detection, Image
-from referrals.services import progress
+from referrals.services.setup import progress
 from tests.referrals.factories import make_study, work_through_jobs
 from tests.server import CHEST
 

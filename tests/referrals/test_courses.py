@@ -7,8 +7,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from referrals.models import Study
-from referrals.services import attempts, courses, people, references, syllabus
-from referrals.services.references import Truth
+from referrals.services.reference import references
+from referrals.services.reference.references import Truth
+from referrals.services.setup import people
+from referrals.services.teaching import attempts, courses, syllabus
 from tests.referrals.factories import (
     LEFT_BASE,
     Reader,

@@ -5,7 +5,9 @@ import pytest
 from django.db.models import F
 
 from referrals.models import AnalysisRun, Reading, Study
-from referrals.services import cases, outcomes, progress, studies
+from referrals.services.evaluation import outcomes
+from referrals.services.intake import cases
+from referrals.services.setup import progress, studies
 from tests.referrals.factories import (
     LEFT_BASE,
     Reader,

@@ -13,7 +13,7 @@ from corax.imaging.radiograph import Radiograph, Window
 from corax.regions import Region
 from referrals.models import Referral, Study
 from referrals.services.archives.importing import import_archive
-from referrals.services.images import store_image
+from referrals.services.intake.images import store_image
 from tests.referrals.factories import LEFT_BASE, RIGHT_APEX, make_case
 from tests.referrals.read_studies import downloaded
 

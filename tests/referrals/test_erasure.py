@@ -9,9 +9,13 @@ from django.urls import reverse
 
 from corax_web.accounts.authentication import issue_token
 from referrals.models import Adjudication, Case, Image, Reading, Role, Study
-from referrals.services import copies, courses, people, perception, questions
 from referrals.services.archives.importing import import_archive
-from referrals.services.purging import links_to
+from referrals.services.intake import copies
+from referrals.services.records.purging import links_to
+from referrals.services.reference import questions
+from referrals.services.research import perception
+from referrals.services.setup import people
+from referrals.services.teaching import courses
 from referrals.users import User
 from tests.referrals.factories import (
     LEFT_BASE,

@@ -16,19 +16,14 @@ from PIL import Image as Picture
 
 from corax.imaging.radiograph import name_key
 from referrals.models import AnalysisRun, Image, Import, ImportStep, Job, ManifestRow, Reading
-from referrals.services import (
-    cases,
-    exposure,
-    gaze,
-    import_steps,
-    jobs,
-    progress,
-    references,
-    statistics,
-    studies,
-)
+from referrals.services import jobs
 from referrals.services.archives import container
+from referrals.services.evaluation import statistics
 from referrals.services.imports import adding, image_files, sources
+from referrals.services.intake import cases, import_steps
+from referrals.services.reading import gaze
+from referrals.services.reference import references
+from referrals.services.setup import exposure, progress, studies
 from tests.imports import GAZE, dicom, flagged, hospital_export, png, zipped
 from tests.referrals import factories
 from tests.referrals.factories import LEFT_BASE, analysed_pairs, make_study, work_through_jobs

@@ -3,7 +3,7 @@
 import pytest
 from django.urls import reverse
 
-from referrals.services import courses
+from referrals.services.teaching import courses
 from tests.referrals.factories import (
     LEFT_BASE,
     Reader,

@@ -6,8 +6,10 @@ from corax.gaze.recording import Recording, Source
 from corax.perception import texture
 from corax.regions import Box
 from referrals.models import Job, Reading
-from referrals.services import jobs, perception, perception_places, references
-from referrals.services.reports import Draft
+from referrals.services import jobs
+from referrals.services.reading.reports import Draft
+from referrals.services.reference import references
+from referrals.services.research import perception, perception_places
 from tests.referrals.factories import (
     LEFT_BASE,
     Reader,

@@ -1,8 +1,9 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from referrals.services import outcomes, references
-from referrals.services.references import Truth
+from referrals.services.evaluation import outcomes
+from referrals.services.reference import references
+from referrals.services.reference.references import Truth
 from tests.referrals.factories import (
     LEFT_BASE,
     RIGHT_APEX,

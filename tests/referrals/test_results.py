@@ -10,8 +10,10 @@ from django.urls import reverse
 from PIL import Image
 
 from referrals.models import Reading, Study
-from referrals.services import outcomes, protocol, references
-from referrals.services.references import Truth
+from referrals.services.evaluation import outcomes
+from referrals.services.reference import references
+from referrals.services.reference.references import Truth
+from referrals.services.setup import protocol
 from tests.referrals.factories import (
     LEFT_BASE,
     RIGHT_APEX,

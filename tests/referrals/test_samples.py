@@ -8,7 +8,9 @@ import pytest
 from PIL import Image
 
 from referrals.models import Job, SampleImport, Study
-from referrals.services import jobs, progress, samples, starter_studies
+from referrals.services import jobs
+from referrals.services.intake import samples, starter_studies
+from referrals.services.setup import progress
 from tests.referrals.factories import make_user
 
 

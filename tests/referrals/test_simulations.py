@@ -8,17 +8,13 @@ from corax.experiments.readers import Attempt, Lesion
 from corax.findings import Finding
 from referrals.models import AnalysisRun, Decision, Job, Reading, Role, Simulation, Study
 from referrals.queues import Queue
-from referrals.services import (
-    analysis,
-    detections,
-    jobs,
-    outcomes,
-    people,
-    references,
-    samples,
-    simulated_readers,
-    simulations,
-)
+from referrals.services import jobs
+from referrals.services.evaluation import outcomes
+from referrals.services.intake import detections, samples
+from referrals.services.reading import analysis
+from referrals.services.reference import references
+from referrals.services.research import simulated_readers, simulations
+from referrals.services.setup import people
 from tests.panels import KnownDetector
 from tests.referrals.factories import (
     LEFT_BASE,

@@ -7,8 +7,8 @@ from django.template.loader import render_to_string
 from PIL import Image
 
 from referrals.models import AnalysisRun
-from referrals.services import statistics
-from referrals.services.reports import Draft
+from referrals.services.evaluation import statistics
+from referrals.services.reading.reports import Draft
 from tests.referrals.factories import (
     LEFT_BASE,
     RIGHT_APEX,

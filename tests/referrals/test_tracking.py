@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from referrals.models import GazeRecording, Reading, Study
-from referrals.services import gaze
+from referrals.services.reading import gaze
 from tests.referrals.factories import LEFT_BASE, make_case, work_through_jobs
 
 VALIDATION = {

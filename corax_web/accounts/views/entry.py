@@ -18,7 +18,7 @@ from corax_web.accounts.sessions import sign_in
 from corax_web.accounts.views import oidc
 from referrals.access import signed_in
 from referrals.errors import ConflictError
-from referrals.services import people
+from referrals.services.setup import people
 
 
 class SignInView(LoginView):

@@ -15,8 +15,9 @@ from corax.regions import Box, Region
 from corax.reports.words import Word
 from referrals import models
 from referrals.models.studies import MAX_FINDINGS
-from referrals.services import detections, reports
 from referrals.services.archives.container import Bounded, check_limits
+from referrals.services.intake import detections
+from referrals.services.reading import reports
 
 MAX_ARRAY_BYTES = 500_000_000
 

@@ -9,9 +9,11 @@ from django.db.models import F, Q
 from corax.errors import InputError
 from corax.gaze.recording import Source
 from referrals.models import GazeRecording, Reading, Report, Role, Study
-from referrals.services import detections, people, references
 from referrals.services.archives.container import Reader
 from referrals.services.archives.loading import Loader, refusing
+from referrals.services.intake import detections
+from referrals.services.reference import references
+from referrals.services.setup import people
 from referrals.users import User
 
 REPLACED = (

@@ -25,7 +25,6 @@ from corax.imaging.radiograph import Radiograph
 from corax.imaging.storage import unpack
 from corax.reports.audio import read_wav
 from referrals.models import Detection, Dictation, Image, Job, Study
-from referrals.services import images, people
 from referrals.services.archives.checks import CHECKS, require_numbers
 from referrals.services.archives.container import NOT_AN_ARCHIVE, Reader
 from referrals.services.archives.contents import (
@@ -35,6 +34,8 @@ from referrals.services.archives.contents import (
     target_of,
     travelling_fields,
 )
+from referrals.services.intake import images
+from referrals.services.setup import people
 from referrals.users import User
 
 MAX_ROWS = 10_000_000

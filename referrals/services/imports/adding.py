@@ -9,9 +9,12 @@ from corax.errors import InputError
 from corax.gaze.recording import Recording
 from corax.importing.manifest import noting
 from referrals.models import Import, ImportStep, ManifestRow, Membership, Study
-from referrals.services import import_steps, jobs, past_readings, people, references, studies
-from referrals.services.references import Truth
-from referrals.services.reports import Draft
+from referrals.services import jobs
+from referrals.services.intake import import_steps, past_readings
+from referrals.services.reading.reports import Draft
+from referrals.services.reference import references
+from referrals.services.reference.references import Truth
+from referrals.services.setup import people, studies
 
 # Their analyses queue up before the next step does, so other bulk work gets a turn.
 READINGS_A_STEP = 25

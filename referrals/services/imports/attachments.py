@@ -14,10 +14,10 @@ from corax.importing.manifest import checked_report, noting
 from corax.importing.paths import Keys
 from corax.text import decode
 from referrals.models import Import, ManifestRow, WantedFile
-from referrals.services import tracking
 from referrals.services.imports import batches
 from referrals.services.imports.batches import Fate, Receipt
 from referrals.services.imports.sources import Source
+from referrals.services.reading import tracking
 
 MAX_REPORT_FILE_BYTES = 1_000_000
 AMBIGUOUS = "several files have this name; give its folder too"

@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 from corax.importing.paths import Keys
 from referrals.errors import ConflictError
 from referrals.models import Import, Study
-from referrals.services import import_steps
+from referrals.services.intake import import_steps
 from referrals.users import User
 
 

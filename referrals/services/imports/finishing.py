@@ -9,9 +9,11 @@ from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q
 
 from referrals.models import GazeRecording, Import, ManifestRow, Report, Study, WantedFile
-from referrals.services import import_steps, past_readings, references, studies
 from referrals.services.imports import adding, batches
 from referrals.services.imports.batches import Fate
+from referrals.services.intake import import_steps, past_readings
+from referrals.services.reference import references
+from referrals.services.setup import studies
 
 CHUNK = 500
 

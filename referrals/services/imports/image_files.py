@@ -8,10 +8,10 @@ from corax.errors import InputError
 from corax.imaging.files import MAX_IMAGE_BYTES, decode_radiograph
 from corax.imaging.radiograph import Radiograph
 from referrals.models import Case, Image, Import, ImportedImage
-from referrals.services import cases
 from referrals.services.imports import batches
 from referrals.services.imports.batches import Fate, Receipt
 from referrals.services.imports.sources import Source
+from referrals.services.intake import cases
 
 
 def receive_image(batch: Import, source: Source) -> Receipt:

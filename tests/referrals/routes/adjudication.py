@@ -1,4 +1,4 @@
-from referrals.services import questions
+from referrals.services.reference import questions
 from tests.referrals.routes import ADJUDICATOR, MANAGER
 
 ROUTES = {

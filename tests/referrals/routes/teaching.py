@@ -1,7 +1,8 @@
 from django.utils import timezone
 
 from referrals.models import Role
-from referrals.services import courses, people
+from referrals.services.setup import people
+from referrals.services.teaching import courses
 from tests.referrals.factories import make_case, make_study
 from tests.referrals.routes import MANAGER, OWNER, STAFF
 

@@ -1,0 +1,1 @@
+"""A study's readings against its reference: the dashboard, statistics and report."""

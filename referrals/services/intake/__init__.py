@@ -1,0 +1,1 @@
+"""Getting cases, and readings that were made elsewhere, into a study."""

@@ -1,0 +1,160 @@
+"""The sample study: 40 NIH radiographs, fetched by pinned address and checksum."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db import transaction
+
+from corax.errors import InputError
+from corax.findings import Finding
+from referrals.models import Case, Job, ReferenceFinding, Role, SampleImport, Study
+from referrals.models.studies import paper_findings
+from referrals.queues import Queue
+from referrals.services import jobs
+from referrals.services.intake import cases, copies
+from referrals.services.setup import people, studies
+from referrals.services.teaching import courses
+from referrals.users import User
+
+BOX_FRAME_PX = 1024
+DOWNLOAD_TIMEOUT_S = 30
+# The findings that the samples have boxes for.
+COURSE_FINDINGS = [*paper_findings(), Finding.LUNG_LESION.value, Finding.PNEUMOTHORAX.value]
+PROVENANCE = (
+    "NIH ChestX-ray14, provided by the NIH Clinical Center (Wang et al., 2017). A finding is "
+    "present where a radiologist drew a box, and absent on the normal images. All else is "
+    "indeterminate."
+)
+
+
+@dataclass(frozen=True)
+class Sample:
+    file: str
+    url: str
+    sha256: str
+    normal: bool
+    boxes: dict[str, list[list[float]]]
+
+    @property
+    def address(self) -> str:
+        mirror = settings.CORAX_SAMPLE_MIRROR.rstrip("/")
+        return f"{mirror}/{self.file}" if mirror else self.url
+
+
+@cache
+def sample_list() -> list[Sample]:
+    listing = json.loads(files("referrals").joinpath("data/samples.json").read_bytes())
+    return [Sample(**sample) for sample in listing["samples"]]
+
+
+def hosts() -> list[str]:
+    """Where adding the study will connect: nowhere, if its images are in a folder."""
+    if settings.CORAX_SAMPLE_IMAGES:
+        return []
+    return sorted({urlsplit(sample.address).netloc for sample in sample_list()})
+
+
+@transaction.atomic
+def add_sample_study(manager: User | None = None) -> Study:
+    """Start the import, or resume one that failed."""
+    study, created = Study.objects.get_or_create(
+        starter=Study.Starter.SAMPLES, defaults=studies.ready_to_read("Sample study")
+    )
+    studies.lock(study)
+    if created:
+        study.references.create(version=1, provenance=PROVENANCE)
+    if manager:
+        for each in (study, *Study.objects.filter(starter=Study.Starter.COURSE)):
+            people.add_member(each, manager, Role.MANAGER)
+    if not study.sample_imports.exclude(state=Job.State.FAILED).exists():
+        jobs.enqueue(SampleImport(study=study), Queue.BULK)
+    return study
+
+
+def import_samples(job: SampleImport) -> jobs.Write:
+    from corax.imaging.files import decode_radiograph
+    from corax.imaging.radiograph import name_key
+
+    imported = set(job.study.cases.values_list("name_key", flat=True))
+    for sample in sample_list():
+        if name_key(sample.file) not in imported:
+            radiograph = decode_radiograph(fetch(sample), sample.file)
+            with transaction.atomic():
+                case, _ = cases.add_case(job.study, radiograph)
+                record_truth(case, sample)
+    return partial(add_sample_course, job.study)
+
+
+def add_sample_course(samples: Study) -> None:
+    """The same cases and reference, as practice."""
+    protocol = {
+        "feedback": Study.Feedback.PRACTICE,
+        "findings": COURSE_FINDINGS,
+        **courses.PROTOCOL,
+    }
+    course, created = Study.objects.get_or_create(
+        starter=Study.Starter.COURSE, defaults=studies.ready_to_read("Sample course") | protocol
+    )
+    if created:
+        for manager in samples.memberships.filter(role=Role.MANAGER, active=True):
+            people.add_member(course, manager.user, Role.MANAGER)
+        copies.copy_cases(list(samples.cases.all()), course)
+
+
+def fetch(sample: Sample) -> bytes:
+    return read_from_folder(sample) if settings.CORAX_SAMPLE_IMAGES else download(sample)
+
+
+def read_from_folder(sample: Sample) -> bytes:
+    try:
+        data = Path(settings.CORAX_SAMPLE_IMAGES, sample.file).read_bytes()
+    except OSError as error:
+        raise InputError(f"{sample.file} in the sample folder: {error.strerror}") from error
+    if hashlib.sha256(data).hexdigest() != sample.sha256:
+        raise InputError(f"{sample.file} in the sample folder does not match its checksum")
+    return data
+
+
+def download(sample: Sample) -> bytes:
+    import pooch
+
+    host = urlsplit(sample.address).netloc
+    downloader = pooch.HTTPDownloader(timeout=DOWNLOAD_TIMEOUT_S)
+    pooch.get_logger().setLevel("WARNING")
+    with TemporaryDirectory() as folder:
+        try:
+            path = pooch.retrieve(sample.address, sample.sha256, path=folder, downloader=downloader)
+        except ValueError as error:
+            raise InputError(f"{sample.file} from {host} does not match its checksum") from error
+        except OSError as error:
+            raise InputError(
+                f"{sample.file} could not be downloaded from {host}. Check the connection, or "
+                "start CoRaX with --sample-images and a folder of the images."
+            ) from error
+        return Path(path).read_bytes()
+
+
+def record_truth(case: Case, sample: Sample) -> None:
+    # Not the first version: a resumed import may find that a later one has been published.
+    reference = case.study.references.latest("version")
+    scale = case.image.width / BOX_FRAME_PX
+    absent = [finding for finding in Finding if finding is not Finding.NO_FINDING]
+    truth = {finding.value: [] for finding in absent} if sample.normal else sample.boxes
+    rows = [
+        ReferenceFinding(
+            reference=reference,
+            case=case,
+            finding=finding,
+            present=bool(boxes),
+            boxes=[[value * scale for value in box] for box in boxes],
+        )
+        for finding, boxes in truth.items()
+    ]
+    ReferenceFinding.objects.bulk_create(rows, ignore_conflicts=True)

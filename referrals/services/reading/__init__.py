@@ -1,0 +1,1 @@
+"""One reader's way through a case, from opening it to its replay."""

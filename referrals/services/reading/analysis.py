@@ -1,0 +1,112 @@
+"""Comparing a locked report with the detector's findings, in a worker."""
+
+from functools import lru_cache
+from importlib.metadata import version
+
+from django.conf import settings
+
+from corax import referral as library
+from corax.detection import Detection as Scores
+from corax.errors import InputError
+from corax.findings import Finding
+from corax.gaze.grounding import DEFAULT_GROUNDER, Grounder
+from corax.tracking_loss import is_in_doubt
+from referrals.models import AnalysisRun, Case, Detection, Reading, Referral, Report
+from referrals.queues import Queue
+from referrals.services import jobs
+from referrals.services.evaluation import outcomes
+from referrals.services.intake import detections
+from referrals.services.intake.images import load_image
+from referrals.services.reading import gaze, reports
+
+CORAX_VERSION = version("corax")
+RESULT_FIELDS = [
+    "detection",
+    "gaze_source",
+    "not_analysed",
+    "unscored",
+    "thresholds",
+    "corax_version",
+]
+
+
+def request(reading: Reading, report: Report, queue: Queue = Queue.REFERRALS) -> AnalysisRun:
+    return jobs.enqueue(AnalysisRun(reading=reading, report=report), queue)
+
+
+def analyse(run: AnalysisRun) -> jobs.Write:
+    reading = Reading.objects.select_related("study", "case__image").get(pk=run.reading_id)
+    study, size = reading.study, reading.case.image.size
+    run.detection = detection_of(reading.case) if study.detector else None
+    stored = detections.from_row(run.detection) if run.detection else Scores()
+    detection = library.with_thresholds(stored, study.thresholds)
+    trace = gaze.trace_of(reading)
+    recording = trace.recording if trace else None
+    read = library.Read(
+        reports.labelled(run.report),
+        size,
+        recording.fixations(size) if recording and recording.source.shows_attention else None,
+        reports.spoken_intervals(run.report, denials=True),
+    )
+    by_stare = study.grounder != DEFAULT_GROUNDER and bool(read.fixations)
+    referrals = library.refer(
+        read,
+        detection,
+        study.referable,
+        grounder=loaded_stare(study.grounder) if by_stare else None,
+        radiograph=load_image(reading.case.image) if by_stare else None,
+        decision_ms=study.long_dwell_ms,
+    )
+    rows = [to_row(run, referral) for referral in referrals]
+    for row, referral in zip(rows, referrals, strict=True):
+        if trace and is_in_doubt(referral.grounding.miss, trace.lost_ms, study.long_dwell_ms):
+            row.miss = ""
+    run.thresholds = {name: score.threshold for name, score in detection.scores.items()}
+    run.gaze_source = recording.source if recording else ""
+    run.not_analysed = detection.not_analysed or ""
+    run.unscored = [finding for finding in study.findings if finding not in detection.scores]
+    run.corax_version = CORAX_VERSION
+
+    def write() -> None:
+        run.save(update_fields=RESULT_FIELDS)
+        Referral.objects.bulk_create(rows)
+        outcomes.invalidate(reading.study_id, [reading.pk])
+
+    return write
+
+
+@lru_cache(maxsize=2)
+def loaded_stare(path: str) -> Grounder:
+    """This imports torch, so only workers call it."""
+    if path not in settings.CORAX_GROUNDERS:
+        raise InputError("This site no longer offers the study's grounder. Amend the protocol.")
+    from corax.networks.stare.grounder import load_grounder
+
+    return load_grounder(path)
+
+
+def detection_of(case: Case) -> Detection:
+    if case.detection_id is None:
+        detections.score(case.study, [case])
+    return Detection.objects.get(cases=case)
+
+
+def to_row(run: AnalysisRun, referral: library.Referral) -> Referral:
+    grounding = referral.grounding
+    return Referral(
+        run=run,
+        finding=referral.finding,
+        probability=referral.probability,
+        region=grounding.region and grounding.region.to_json(),
+        interval_ms=grounding.interval_ms,
+        dwell_ms=grounding.dwell_ms,
+        miss=grounding.miss or "",
+        grounded_by=grounding.basis,
+        grounder_version=grounding.version,
+    )
+
+
+def summary(run: AnalysisRun) -> list[str]:
+    """The corrected, summarized report, as the stored report and referrals make it."""
+    referred = [Finding(referral.finding) for referral in run.referrals.all()]
+    return list(library.summarise(reports.labelled(run.report).labels, referred))

@@ -1,0 +1,165 @@
+"""A reading's steps: drafting, submitting, deciding and finishing."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from corax.errors import InputError
+from corax.gaze.recording import Recording
+from referrals.errors import ConflictError
+from referrals.models import AnalysisRun, Decision, Dictation, Job, Reading, Referral, Report, Study
+from referrals.services import jobs
+from referrals.services.evaluation import outcomes
+from referrals.services.reading import analysis, dictations, gaze, reports
+from referrals.services.reading.reports import Draft
+from referrals.services.records import audit
+
+WHY_NOT = {
+    Reading.State.WAITING: "This case has not been opened yet.",
+    Reading.State.OPEN: "This report has not been submitted yet.",
+    Reading.State.SUBMITTED: "This report has been submitted and is locked.",
+    Reading.State.FINISHED: "This reading is finished.",
+}
+
+
+def lock(reading: Reading, *allowed: Reading.State) -> None:
+    """Hold the reading until the transaction ends, and refuse if it is in another state."""
+    fresh = Reading.objects.select_for_update(no_key=True)
+    try:
+        reading.refresh_from_db(fields=["state", "draft"], from_queryset=fresh)
+    except Reading.DoesNotExist:
+        raise ConflictError("A manager has just removed this reading. Reload the page.") from None
+    if reading.state not in allowed:
+        raise ConflictError(WHY_NOT[Reading.State(reading.state)])
+
+
+@transaction.atomic
+def save_draft(reading: Reading, draft: Mapping[str, Any]) -> None:
+    """Keep the draft, unless one that was edited later has overtaken it."""
+    lock(reading, Reading.State.OPEN, Reading.State.SUBMITTED)
+    if draft["edited_at"] >= reading.draft.get("edited_at", 0):
+        reading.draft = draft
+        reading.save(update_fields=["draft"])
+
+
+@transaction.atomic
+def add_gaze(reading: Reading, key: UUID, recording: Recording) -> None:
+    lock(reading, Reading.State.OPEN)
+    if recording.source not in gaze.ALLOWED_SOURCES[Study.Gaze(reading.study.gaze)]:
+        raise InputError(f"This study does not take gaze whose source is {recording.source}.")
+    gaze.store(reading, key, recording)
+
+
+@transaction.atomic
+def add_dictation(reading: Reading, key: UUID, start_ms: float, audio: bytes) -> Dictation:
+    lock(reading, Reading.State.OPEN, Reading.State.SUBMITTED)
+    return dictations.store(reading, key, start_ms, audio)
+
+
+@transaction.atomic
+def submit(reading: Reading, draft: Draft, active_ms: float | None = None) -> None:
+    """Lock the report and have it analysed. Submitting the same report again changes nothing.
+
+    `active_ms` is the time since the start that was not idle. Without it, none was.
+    """
+    lock(reading, Reading.State.OPEN, Reading.State.SUBMITTED, Reading.State.FINISHED)
+    if reading.state != Reading.State.OPEN:
+        require_repeat(reading, Report.Kind.INITIAL, draft)
+        return
+    if reading.study.closed_at and reading.study.feedback == Study.Feedback.EXAM:
+        raise ConflictError("The exam is closed.")
+    reports.check(reading, draft)
+    report = reports.store(reading, Report.Kind.INITIAL, draft)
+    reading.state, reading.submitted_at = Reading.State.SUBMITTED, timezone.now()
+    reading.reading_ms = active_part(reading, active_ms)
+    reading.draft = {**reading.draft, **asdict(draft), "active_ms": reading.reading_ms}
+    reading.save(update_fields=["state", "submitted_at", "reading_ms", "draft"])
+    log(audit.Action.SUBMIT, reading, report=report.kind)
+    if reading.arm == Reading.Arm.AIDED:
+        analysis.request(reading, report)
+    elif reading.study.design == Study.Design.UNAIDED:
+        # Nothing is left to show or to decide.
+        reports.finalise(report)
+        close(reading, active_ms)
+
+
+@transaction.atomic
+def decide(referral: Referral, accepted: bool) -> None:
+    reading = referral.run.reading
+    lock(reading, Reading.State.SUBMITTED)
+    if referral.accepted != accepted:
+        Decision.objects.create(referral=referral, accepted=accepted)
+        log(audit.Action.DECISION, reading, referral=referral.pk, accepted=accepted)
+        outcomes.invalidate(reading.study_id, [reading.pk])
+
+
+@transaction.atomic
+def finish(
+    reading: Reading, amendment: Draft | None = None, active_ms: float | None = None
+) -> None:
+    """Store the final report: the amendment, or else the submitted one."""
+    lock(reading, Reading.State.SUBMITTED, Reading.State.FINISHED)
+    submitted = reading.reports.get(kind=Report.Kind.INITIAL)
+    initial = Draft.of(submitted)
+    final = amendment or initial
+    if reading.state == Reading.State.FINISHED:
+        require_repeat(reading, Report.Kind.FINAL, final)
+        return
+    if reading.arm == Reading.Arm.AIDED:
+        require_decided(reading.run)
+    elif final != initial:
+        raise ConflictError("A case that is read without referrals cannot be amended.")
+    if final == initial:
+        reports.finalise(submitted)
+    else:
+        reports.check(reading, final)
+        reports.store(reading, Report.Kind.FINAL, final)
+        log(audit.Action.SUBMIT, reading, report=Report.Kind.FINAL)
+    close(reading, active_ms)
+
+
+def close(reading: Reading, active_ms: float | None) -> None:
+    reading.state, reading.finished_at, reading.draft = Reading.State.FINISHED, timezone.now(), {}
+    active = max(active_part(reading, active_ms), reading.reading_ms or 0)
+    reading.decision_ms = active - (reading.reading_ms or 0)
+    reading.idle_ms = 0 if active_ms is None else elapsed_ms(reading) - active
+    reading.save(update_fields=["state", "finished_at", "draft", "decision_ms", "idle_ms"])
+    outcomes.invalidate(reading.study_id, [reading.pk])
+
+
+def log(action: audit.Action, reading: Reading, **details: object) -> None:
+    about = {"case": reading.case_id, "reading": reading.pk}
+    audit.record(action, reading.reader_id, reading.study_id, **about, **details)
+
+
+def require_decided(run: AnalysisRun) -> None:
+    if run.state in Job.UNFINISHED:
+        raise ConflictError("The analysis is still running.")
+    if run.referrals.filter(decisions=None).exists():
+        raise ConflictError("Accept or reject each referral first.")
+
+
+def elapsed_ms(reading: Reading) -> float:
+    """The reading's clock, on which gaze and dictation are timed. It stops at the end."""
+    end = reading.finished_at or timezone.now()
+    return (end - (reading.started_at or end)).total_seconds() * 1000
+
+
+def active_part(reading: Reading, active_ms: float | None) -> float:
+    return elapsed_ms(reading) if active_ms is None else min(active_ms, elapsed_ms(reading))
+
+
+@transaction.atomic
+def retry_analysis(reading: Reading) -> None:
+    lock(reading, Reading.State.FINISHED if reading.imported else Reading.State.SUBMITTED)
+    if reading.arm == Reading.Arm.AIDED:
+        jobs.retry(reading.run)
+
+
+def require_repeat(reading: Reading, kind: Report.Kind, draft: Draft) -> None:
+    if Draft.of(reading.reports.get(kind=kind)) != draft:
+        raise ConflictError(f"Another {kind} report is locked for this case. Reload to see it.")

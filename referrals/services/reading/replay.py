@@ -1,0 +1,109 @@
+"""A submitted reading on one clock: its gaze, its words and the moments of its findings.
+
+Nothing here touches the reference, nor the detector unless the reading was aided.
+"""
+
+import base64
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from corax.findings import Finding
+from corax.gaze.coverage import zone_coverage
+from corax.gaze.fixations import Fixations, Interval
+from corax.gaze.grounding import DefaultGrounder, Query
+from corax.gaze.heatmaps import HeatMap, hot_region, mean_frame, static_heat_map
+from corax.regions import Box
+from referrals.models import AnalysisRun, Job, Reading, Report
+from referrals.services.intake import detections
+from referrals.services.reading import gaze, reports
+
+ALWAYS = (-np.inf, np.inf)
+MAPS = {"mean_frame": mean_frame, "pooled_map": static_heat_map}
+
+
+def replay(reading: Reading) -> dict[str, Any]:
+    size, trace = reading.case.image.size, gaze.trace_of(reading)
+    fixations, looks = (
+        (trace.fixations, trace.looks) if trace else (Fixations.concatenate([]), None)
+    )
+    report = reading.reports.get(kind=Report.Kind.INITIAL)
+    run = AnalysisRun.objects.filter(reading=reading).first()
+    done = run if run and run.state == Job.State.DONE else None
+    findings = [*reported(report, done, looks, size), *(referred(done) if done else ())]
+    chest = trace.noted("chest_box") if trace else None
+    zones = zone_coverage(looks, size, chest and Box(*chest)) if looks else []
+    return {
+        "gaze": trace and about(trace),
+        "fixations": fixations.to_json(),
+        "heat_map": packed(mean_frame(fixations, size, ALWAYS)),
+        "text": report.text,
+        "corrections": report.corrections,
+        "marks": report.marks,
+        "words": [word.to_json() for word in reports.words_of(report)],
+        "takes": list(reading.dictations.values("id", "start_ms")),
+        "analysis": run and ("not_analysed" if run.not_analysed else run.state),
+        "findings": [each | looked_at(looks, size, each["interval_ms"]) for each in findings],
+        "coverage": [asdict(zone) for zone in zones],
+    }
+
+
+def about(trace: gaze.Trace) -> dict[str, Any]:
+    return {
+        "source": trace.recording.source,
+        "file_format": trace.file_format,
+        "accuracy_degrees": trace.accuracy_degrees,
+        "lost": trace.lost,
+        "lost_ms": trace.lost_ms,
+    }
+
+
+def reported(
+    report: Report, run: AnalysisRun | None, looks: Fixations | None, size: tuple[int, int]
+) -> Iterator[dict[str, Any]]:
+    labelled = reports.labelled(report)
+    spoken = reports.spoken_intervals(report)
+    scores = detections.from_row(run.detection).scores if run and run.detection else {}
+    queries: dict[Finding, Query] = {
+        finding: Query(scores.get(finding), spoken.get(finding, ()))
+        for finding, label in labelled.labels.items()
+        if label.is_reported and finding is not Finding.NO_FINDING
+    }
+    for finding, grounding in DefaultGrounder().ground(looks, size, queries).items():
+        yield {
+            "finding": finding,
+            "kind": "reported",
+            "interval_ms": grounding.interval_ms,
+            "grounded_by": grounding.basis if grounding.interval_ms else None,
+            "grounder_version": grounding.version,
+        }
+    untimed = {"interval_ms": None, "grounded_by": None, "grounder_version": ""}
+    for own in sorted(report.labels.keys() - set(Finding)):
+        yield {"finding": own, "kind": "reported", **untimed}
+
+
+def referred(run: AnalysisRun) -> Iterator[dict[str, Any]]:
+    rows = run.referrals.values(
+        "finding", "region", "interval_ms", "dwell_ms", "miss", "grounded_by", "grounder_version"
+    )
+    return ({**row, "kind": "referred", "miss": row["miss"] or None} for row in rows)
+
+
+def looked_at(
+    looks: Fixations | None, size: tuple[int, int], interval_ms: Interval | None
+) -> dict[str, Any]:
+    """The paper's two maps of an interval, each with the region that it marks."""
+    maps: dict[str, Any] = dict.fromkeys(MAPS)
+    if looks and interval_ms:
+        for name, draw in MAPS.items():
+            heat = draw(looks, size, interval_ms)
+            if region := hot_region(heat, size):
+                maps[name] = {"heat": packed(heat), "region": region.to_json()}
+    return maps
+
+
+def packed(heat: HeatMap) -> str:
+    """A square grid over the whole image: a byte a cell, row by row, in base64."""
+    return base64.b64encode((heat * 255).round().astype(np.uint8).tobytes()).decode()

@@ -1,0 +1,156 @@
+"""Erasing a case or a person that has been withdrawn from a study."""
+
+from dataclasses import dataclass
+
+from axes.utils import reset as forget_failed_sign_ins
+from django.db import transaction
+from django.db.models import QuerySet
+
+from corax.errors import InputError
+from referrals.errors import ConflictError
+from referrals.models import (
+    Adjudication,
+    AnalysisRun,
+    Case,
+    Image,
+    ManifestRow,
+    Membership,
+    Reading,
+    Study,
+    Vote,
+)
+from referrals.services.intake import images
+from referrals.services.records import audit
+from referrals.services.records.purging import purge
+from referrals.services.reference import questions
+from referrals.services.research import perception
+from referrals.services.setup import people
+from referrals.users import User
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What an erasure takes. `is_shared` says that the image or the account is needed elsewhere."""
+
+    readings: int
+    votes: int
+    is_shared: bool
+
+
+def loss_of_case(case: Case) -> Loss:
+    votes = Vote.objects.filter(adjudication__case=case)
+    same = Image.objects.filter(picture_hash=case.image.picture_hash)
+    is_shared = same.count() > 1 or case.image.cases.count() > 1 or case.image.holds.exists()
+    return Loss(case.readings.exclude(started_at=None).count(), votes.count(), is_shared)
+
+
+def loss_of_member(member: Membership) -> Loss:
+    user = member.user
+    is_shared = user.is_staff or user.is_superuser or user.memberships.count() > 1
+    begun = readings_of(member).exclude(started_at=None)
+    return Loss(begun.count(), votes_of(member).count(), is_shared)
+
+
+def readings_of(member: Membership) -> QuerySet[Reading]:
+    return member.study.readings.filter(reader=member.user_id)
+
+
+def votes_of(member: Membership) -> QuerySet[Vote]:
+    return Vote.objects.filter(adjudicator=member.user_id, adjudication__case__study=member.study)
+
+
+@transaction.atomic
+def erase_case(case: Case, manager: User) -> None:
+    """The other cases keep their numbers, slots and places in each reader's order."""
+    study, doomed = case.study, Case.objects.filter(pk=case.pk)
+    hold(study, manager, case.readings.all())
+    if not doomed.exists():
+        raise ConflictError(f"{case} has been erased already.")
+    loss = loss_of_case(case)
+    purge(doomed)
+    images.delete_if_unused(case.image)
+    study.highest_erased_case = max(study.highest_erased_case, case.number)
+    study.save(update_fields=["highest_erased_case"])
+    conclude(study, manager, case.pseudonym, loss, case=case.pk, number=case.number)
+
+
+@transaction.atomic
+def erase_member(member: Membership, manager: User) -> None:
+    """A nameless stand-in keeps their number and slot."""
+    study, user = member.study, member.user
+    hold(study, manager, readings_of(member))
+    member.refresh_from_db()
+    if member.erased:
+        raise ConflictError(f"{member} has been erased already.")
+    if user == manager:
+        raise InputError("Another manager must erase you.")
+    loss = loss_of_member(member)
+    take_back_answers(member)
+    replace_with_stand_in(member)
+    drop_mentions(study, user)
+    if not loss.is_shared:
+        make_nameless(user)
+    conclude(study, manager, member.pseudonym, loss, member=member.pk)
+
+
+def hold(study: Study, manager: User, readings: QuerySet[Reading]) -> None:
+    """Wait for whoever is being given a case, is reading one of these or is analysing it."""
+    people.lock_as_manager(study, manager)
+    runs = AnalysisRun.objects.filter(reading__in=readings)
+    for rows in (study.memberships.all(), readings, runs):
+        list(rows.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+
+
+def take_back_answers(member: Membership) -> None:
+    """Their readings and votes, with the questions and unpublished verdicts that rest on those."""
+    readings, votes = readings_of(member), votes_of(member)
+    unpublished = Adjudication.objects.filter(published_in=None)
+    unpublished.filter(pk__in=votes.values("adjudication")).update(verdict="", boxes=[], rule="")
+    purge(votes)
+    raised = unpublished.exclude(reason=Adjudication.Reason.INDETERMINATE)
+    purge(raised.filter(case__in=readings.values("case"), votes=None))
+    purge(readings)
+    questions.refresh(member.study)
+
+
+def replace_with_stand_in(member: Membership) -> None:
+    # No name that someone can give a stand-in ends like this one.
+    stand_in = people.stand_in(f"Erased member {member.pk}")
+    member.study.amendments.filter(author=member.user).update(author=stand_in)
+    member.study.imports.filter(author=member.user).update(author=stand_in)
+    member.user, member.erased, member.active = stand_in, True, False
+    member.experience, member.consented_at = "", None
+    member.save()
+
+
+def drop_mentions(study: Study, user: User) -> None:
+    """Spent invitations, whose notes may name them, and their readings that wait to be imported."""
+    study.invitations.exclude(pk__in=people.open_invitations()).delete()
+    waiting = ManifestRow.objects.filter(batch__study=study)
+    names = waiting.order_by().values_list("reader", flat=True).distinct()
+    theirs = [name for name in names if people.stand_in_name(study, name) == user.username]
+    purge(waiting.filter(reader__in=theirs))
+
+
+def make_nameless(user: User) -> None:
+    """The account stays, since audit rows point at it."""
+    forget_failed_sign_ins(username=user.username)
+    user.tokens.all().delete()
+    user.identities.all().delete()
+    user.username, user.email, user.last_login = f"Erased account {user.pk}", "", None
+    user.is_active, user.stand_in = False, True
+    user.set_unusable_password()
+    user.save()
+
+
+def conclude(study: Study, manager: User, pseudonym: str, loss: Loss, **ids: int) -> None:
+    """Drop the models that learnt from what is gone, and say in the study that it is gone."""
+    had_experiments = study.perception_runs.exists()
+    purge(study.perception_runs.all())
+    if had_experiments and not perception.obstacle(study):
+        perception.start(study)
+    if study.launched_at:
+        reason = f"{pseudonym} was withdrawn and erased."
+        study.amendments.create(author=manager, changes={}, reason=reason)
+    counts = {"readings": loss.readings, "votes": loss.votes}
+    audit.record(audit.Action.ERASURE, manager.pk, study.pk, **ids, **counts)

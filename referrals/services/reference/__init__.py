@@ -1,0 +1,1 @@
+"""A study's reference standard, and the panel that settles it."""

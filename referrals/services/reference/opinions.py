@@ -1,0 +1,61 @@
+"""What the readers, the detector and the reference each say of a study's findings."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+
+from django.db.models import FloatField, QuerySet, TextField
+from django.db.models.fields.json import KeyTextTransform, KeyTransform
+from django.db.models.functions import Cast
+
+from corax.findings import Finding, Label
+from corax.reports.hierarchy import is_reported
+from referrals.models import ReferenceFinding, Report, Study
+from referrals.services.reading import reports
+from referrals.services.reference import references
+
+# A case's id, a finding, and whether it is there.
+Opinion = tuple[int, str, bool]
+
+
+def first_reports(study: Study) -> QuerySet[Report]:
+    """The counted reports that were written before any referral was seen."""
+    counted = Report.objects.filter(reading__study=study, reading__case__practice=False)
+    return counted.filter(kind=Report.Kind.INITIAL) if study.launched_at else counted.none()
+
+
+def of_readers(study: Study, written: QuerySet[Report]) -> list[tuple[int, int, tuple[bool, ...]]]:
+    """Each report's case and reader, and whether it reports each of the study's findings."""
+    known = set(study.referable)
+
+    # A study's reports share a few sets of labels, so each is parsed once.
+    @cache
+    def reported(text: str) -> tuple[bool, ...]:
+        labels = json.loads(text)
+        return tuple(
+            is_reported(Finding(name), reports.typed(labels), (), None, (0, 0))
+            if name in known
+            else Label(labels.get(name, Label.NEGATIVE)).is_reported
+            for name in study.findings
+        )
+
+    rows = written.values_list("reading__case", "reading__reader", Cast("labels", TextField()))
+    return [(case, reader, reported(labels)) for case, reader, labels in rows.order_by()]
+
+
+def of_detector(study: Study) -> Iterator[Opinion]:
+    findings = [finding.value for finding in study.referable]
+    numbers = [
+        Cast(KeyTextTransform(name, KeyTransform(finding, "detection__scores")), FloatField())
+        for finding in findings
+        for name in ("probability", "threshold")
+    ]
+    for case, *row in study.cases.exclude(detection=None).order_by().values_list("pk", *numbers):
+        for finding, probability, threshold in zip(findings, row[::2], row[1::2], strict=True):
+            if probability is not None:
+                yield case, finding, probability >= study.thresholds.get(finding, threshold)
+
+
+def of_reference(study: Study) -> list[Opinion]:
+    rows = ReferenceFinding.objects.filter(reference=references.newest(study))
+    return list(rows.values_list("case", "finding", "present"))

@@ -1,0 +1,145 @@
+"""A manager's own changes to the reference: from a table, or case by case."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import IO
+
+from django.db import transaction
+from django.db.models import Count, Q
+
+from corax.adjudication import Answer
+from corax.errors import InputError, naming
+from corax.evaluation.reference_table import (
+    HEADER,
+    MAX_REFERENCE_BYTES,
+    KnownCase,
+    ReferenceTable,
+    read_reference,
+)
+from corax.regions import Box
+from corax.text import decode
+from referrals.errors import ConflictError
+from referrals.models import Case, ReferenceFinding, ReferenceStandard, Study
+from referrals.services.reference import references, voting
+from referrals.services.reference.references import Truth
+from referrals.services.setup import studies
+from referrals.users import User
+
+MAX_ORIGIN_CHARS = 1000
+WORDS = {True: "yes", False: "no", None: ""}
+NO_BOX = ("", "", "", "")
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How many of the study's counted cases a version has in each state, for one finding."""
+
+    finding: str
+    present: int
+    outlined: int
+    absent: int
+    indeterminate: int
+
+
+def coverage(study: Study) -> list[Coverage]:
+    cases = study.cases.filter(practice=False).count()
+    rows = ReferenceFinding.objects.filter(reference=references.newest(study), case__practice=False)
+    counted = rows.values_list("finding").annotate(
+        yes=Count("pk", filter=Q(present=True)),
+        outlined=Count("pk", filter=~Q(boxes=[])),
+        no=Count("pk", filter=Q(present=False)),
+    )
+    counts = {finding: (yes, outlined, no) for finding, yes, outlined, no in counted}
+    return [
+        Coverage(finding, yes, outlined, no, cases - yes - no)
+        for finding in study.findings
+        for yes, outlined, no in [counts.get(finding, (0, 0, 0))]
+    ]
+
+
+def next_indeterminate(study: Study, after: int = 0) -> Case | None:
+    """The first counted case past a case number on which a finding is indeterminate."""
+    rows = ReferenceFinding.objects.filter(
+        reference=references.newest(study), finding__in=study.findings
+    )
+    counted = rows.values("case").annotate(known=Count("pk"))
+    complete = set(counted.filter(known=len(study.findings)).values_list("case", flat=True))
+    later = study.cases.filter(practice=False, number__gt=after).values_list("pk", flat=True)
+    return study.cases.filter(pk=next((pk for pk in later if pk not in complete), 0)).first()
+
+
+def of_case(case: Case) -> list[voting.Choice]:
+    held = references.truths_of(references.newest(case.study), [case.pk])
+    truths = [held.get((case.pk, name), Truth(case.pk, name, None)) for name in case.study.findings]
+    return [
+        voting.Choice(truth.finding, Answer.of(truth.present), [Box(*box) for box in truth.boxes])
+        for truth in truths
+    ]
+
+
+@transaction.atomic
+def set_case(case: Case, manager: User, answers: Sequence[voting.Choice]) -> None:
+    """Publish what a manager says of one case, unless the reference says so already."""
+    study = case.study
+    studies.lock(study)
+    voting.check(case, answers, study.findings)
+    truths = [Truth(case.pk, each.finding, each.answer.presence, each.boxes) for each in answers]
+    if changed := references.changes(references.newest(study), truths):
+        findings = ", ".join(truth.finding for truth in changed)
+        read = ", who had read it" if voting.readings_by(manager).filter(case=case).exists() else ""
+        author = study.memberships.get(user=manager)
+        provenance = f"{findings} on {case} set without blinding by manager {author}{read}."
+        references.publish(study, changed, provenance, manager)
+
+
+@transaction.atomic
+def import_table(
+    study: Study, manager: User, upload: IO[bytes], origin: str = ""
+) -> ReferenceStandard:
+    """Lay a table over the newest version: all of it, or none if any line has a problem."""
+    data = upload.read(MAX_REFERENCE_BYTES + 1)
+    studies.lock(study)
+    with naming("Nothing was imported"):
+        if len(data) > MAX_REFERENCE_BYTES:
+            raise InputError(f"the file is over the limit of {MAX_REFERENCE_BYTES / 1e6:g} MB")
+        table = read_reference(decode(data), known_cases(study), study.findings)
+    truths = [Truth(*key, entry.present, entry.boxes) for key, entry in table.entries.items()]
+    truths = truths if table.has_boxes else references.keeping_outlines(study, truths)
+    changed = references.changes(references.newest(study), truths)
+    if not changed:
+        raise ConflictError("The reference says all of this already, so no version was made.")
+    # The file's name is left out, since it may name a patient.
+    provenance = (
+        f"{origin} Imported by manager {study.memberships.get(user=manager)} from a table "
+        f"(SHA-256 {sha256(data).hexdigest()[:12]}). {summary(table, len(changed))}"
+    )
+    return references.publish(study, changed, provenance.strip(), manager)
+
+
+def known_cases(study: Study) -> list[KnownCase]:
+    columns = ("pk", "number", "name_key", "image__width", "image__height")
+    return [KnownCase(*row) for row in study.cases.values_list(*columns)]
+
+
+def summary(table: ReferenceTable, changed: int) -> str:
+    cases, findings = (set(names) for names in zip(*table.entries, strict=True))
+    boxes = sum(len(entry.boxes) for entry in table.entries.values())
+    left_out = f" Not in this study: {', '.join(sorted(table.left_out))}." if table.left_out else ""
+    return (
+        f"It gives {', '.join(sorted(findings))}. "
+        f"Cases: {len(cases):,}. Boxes: {boxes:,}. Findings changed: {changed:,}.{left_out}"
+    )
+
+
+def table_rows(
+    study: Study, reference: ReferenceStandard | None
+) -> Iterator[Sequence[str | float]]:
+    """A version as `import_table` reads it, with a row left blank for each open finding."""
+    truths = references.truths_of(reference)
+    yield HEADER
+    for case in study.cases.only("number", "study"):
+        for finding in study.findings:
+            truth = truths.get((case.pk, finding), Truth(case.pk, finding, None))
+            for box in truth.boxes or [()]:
+                yield case.pseudonym, finding, WORDS[truth.present], *(box or NO_BOX)

@@ -1,0 +1,118 @@
+"""A study's reference standard, which changes only by gaining a version."""
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from django.db import connection, transaction
+
+from referrals.errors import ConflictError
+from referrals.models import Job, Reading, ReferenceFinding, ReferenceStandard, Study
+from referrals.services.evaluation import outcomes
+from referrals.services.records import audit
+from referrals.services.setup import studies
+from referrals.users import User
+
+# In SQL, so that a small change to a large study does not carry every row through Python.
+OVERLAY = """
+    WITH changed AS (
+        SELECT * FROM jsonb_to_recordset(%(changed)s::jsonb)
+        AS truth (case_id bigint, finding text, present boolean, boxes jsonb)
+    )
+    INSERT INTO referrals_referencefinding (reference_id, case_id, finding, present, boxes)
+    SELECT %(new)s, case_id, finding, present, boxes FROM (
+        SELECT DISTINCT ON (case_id, finding) * FROM (
+            SELECT *, 1 AS precedence FROM changed
+            UNION ALL
+            SELECT case_id, finding, present, boxes, 2 FROM referrals_referencefinding
+            WHERE reference_id = %(old)s
+        ) AS stated ORDER BY case_id, finding, precedence
+    ) AS latest WHERE present IS NOT NULL
+"""
+
+
+@dataclass(frozen=True)
+class Truth:
+    """One finding on one case. None is indeterminate. Boxes are x, y, width, height in pixels."""
+
+    case_id: int
+    finding: str
+    present: bool | None
+    boxes: Sequence[Sequence[float]] = ()
+
+
+def newest(study: Study) -> ReferenceStandard | None:
+    return study.references.last()
+
+
+def truths_of(
+    reference: ReferenceStandard | None, cases: Collection[int] | None = None
+) -> dict[tuple[int, str], Truth]:
+    """What a version determines, by case and finding."""
+    rows = ReferenceFinding.objects.filter(reference=reference)
+    rows = rows if cases is None else rows.filter(case__in=cases)
+    return {
+        (case, finding): Truth(case, finding, present, boxes)
+        for case, finding, present, boxes in rows.values_list("case", "finding", "present", "boxes")
+    }
+
+
+@transaction.atomic
+def publish(
+    study: Study, truths: Iterable[Truth], provenance: str, author: User | None = None
+) -> ReferenceStandard:
+    """Make a new version: the newest one with `truths` laid over it. The dashboard follows."""
+    studies.lock(study)
+    if study.sample_imports.filter(state__in=Job.UNFINISHED).exists():
+        raise ConflictError("The sample images are still coming in. Try again when they are here.")
+    previous = newest(study)
+    changed = changes(previous, truths)
+    version = previous.version + 1 if previous else 1
+    reference = study.references.create(version=version, provenance=provenance)
+    store(reference, previous, changed)
+    rescore({truth.case_id for truth in changed})
+    audit.record(audit.Action.REFERENCE, author.pk if author else None, study.pk, version=version)
+    return reference
+
+
+def changes(reference: ReferenceStandard | None, truths: Iterable[Truth]) -> list[Truth]:
+    """Those of the truths that a version does not hold already."""
+    given = {(truth.case_id, truth.finding): stored_form(truth) for truth in truths}
+    held = truths_of(reference, {case for case, _ in given})
+    return [truth for key, truth in given.items() if truth != held.get(key, Truth(*key, None, []))]
+
+
+def keeping_outlines(study: Study, truths: Sequence[Truth]) -> list[Truth]:
+    """The truths, where those without boxes take the newest version's."""
+    held = truths_of(newest(study), {truth.case_id for truth in truths})
+    return [
+        replace(truth, boxes=truth.boxes or held.get((truth.case_id, truth.finding), truth).boxes)
+        for truth in truths
+    ]
+
+
+def store(
+    reference: ReferenceStandard, previous: ReferenceStandard | None, changed: Sequence[Truth]
+) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            OVERLAY,
+            {
+                "new": reference.pk,
+                "old": previous.pk if previous else None,
+                "changed": json.dumps([vars(truth) for truth in changed]),
+            },
+        )
+
+
+def stored_form(truth: Truth) -> Truth:
+    boxes = [[float(value) for value in box] for box in truth.boxes] if truth.present else []
+    present = None if truth.present is None else bool(truth.present)
+    return Truth(int(truth.case_id), truth.finding, present, boxes)
+
+
+def rescore(cases: Collection[int]) -> None:
+    """Of one study, which the caller has locked."""
+    submitted = Reading.objects.filter(case__in=cases).exclude(submitted_at=None).order_by("pk")
+    if study := submitted.values_list("study", flat=True).first():
+        outcomes.invalidate(study, submitted.values_list("pk", flat=True))

@@ -1,0 +1,1 @@
+"""Simulations, and the papers' experiments on a site's own studies."""

@@ -1,0 +1,135 @@
+"""Tourassi's experiments on a study: starting a run, and taking it forward a step at a time."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from corax.gaze.recording import Source
+from referrals.errors import ConflictError
+from referrals.models import GazeRecording, Job, PerceptionRun, Reading, Study
+from referrals.queues import Queue
+from referrals.services import jobs
+from referrals.services.evaluation import outcomes
+from referrals.services.reference import references
+from referrals.services.research import perception_places
+from referrals.services.setup import studies
+
+# A step starts no more work after this long, since readers' new cases wait in the same queue.
+STEP_S = 1.0
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A study's newest run, and the newest that has a result."""
+
+    latest: PerceptionRun | None
+    finished: PerceptionRun | None
+    error: str
+
+    @property
+    def busy(self) -> bool:
+        return self.latest != self.finished and not self.error
+
+    @property
+    def state(self) -> str | None:
+        if self.latest is None:
+            return None
+        return (
+            Job.State.FAILED if self.error else Job.State.RUNNING if self.busy else Job.State.DONE
+        )
+
+
+def runs_of(study: Study) -> QuerySet[PerceptionRun]:
+    return study.perception_runs.filter(run=None).defer("predictors")
+
+
+def newest_result(study: Study) -> PerceptionRun | None:
+    return runs_of(study).filter(result__isnull=False).last()
+
+
+def standing(study: Study) -> Standing:
+    latest = runs_of(study).last()
+    failed = study.perception_runs.filter(state=Job.State.FAILED)
+    own = failed.filter(Q(pk=latest.pk) | Q(run=latest)) if latest else failed.none()
+    return Standing(latest, newest_result(study), own.values_list("error", flat=True).first() or "")
+
+
+def settled_readings(study: Study) -> QuerySet[Reading]:
+    """As on the dashboard, a reader who can still decide must not learn the truth first."""
+    outcomes.catch_up(study)
+    settled = Q(state=Reading.State.FINISHED) | Q(outcome__pairs__isnull=False)
+    return outcomes.in_earnest(study.readings.filter(settled))
+
+
+def readings_with_gaze(study: Study) -> QuerySet[Reading]:
+    """A spotlight does not count once the pointer has shown the whole image."""
+    own = GazeRecording.objects.filter(reading=OuterRef("pk"))
+    by_eye = Exists(own.filter(source__in=[Source.TRACKER, Source.SIMULATED]))
+    by_pointer = Exists(own.filter(source=Source.POINTER))
+    return settled_readings(study).filter(by_eye | (Exists(own) & ~by_pointer))
+
+
+def obstacle(study: Study) -> str:
+    """Why the experiments cannot run, if they cannot."""
+    if readings_with_gaze(study).exists():
+        return ""
+    if settled_readings(study).exists():
+        return (
+            "No finished reading has gaze from an eye tracker or the spotlight. A plain pointer "
+            "does not show where a reader looked, so it is not used."
+        )
+    return "No reading is finished yet. The experiments need an eye tracker or the spotlight."
+
+
+@transaction.atomic
+def start(study: Study) -> None:
+    """Begin a run, unless one is under way."""
+    studies.lock(study)
+    if why_not := obstacle(study):
+        raise ConflictError(why_not)
+    if not standing(study).busy:
+        jobs.enqueue(PerceptionRun(study=study), Queue.BULK)
+
+
+def run_experiments(job: PerceptionRun) -> jobs.Write:
+    run, deadline = job.run or job, time.monotonic() + STEP_S
+    if job is run:
+        run.plan = plan(run.study)
+    elif run.measured < len(run.plan["readings"]):
+        perception_places.measure_next(run, job, deadline)
+    else:
+        # Only a worker needs scikit-learn, which is slow to import.
+        from referrals.services.research import perception_models
+
+        perception_models.fit_next(run, job, deadline)
+
+    def write() -> None:
+        job.save(update_fields=["plan", "case", "places", "predictors"])
+        run.save(update_fields=["measured", "fitted", "folds", "result", "predictors"])
+        if run.result is None:
+            jobs.enqueue(PerceptionRun(study=run.study, run=run), Queue.BULK)
+        else:
+            # The textures that this run measured stay, for the next to reuse.
+            spent = run.study.perception_runs.exclude(run=None)
+            spent.exclude(run=run, case__isnull=False).only("pk").delete()
+
+    return write
+
+
+def plan(study: Study) -> dict[str, Any]:
+    reference = references.newest(study)
+    readings = readings_with_gaze(study).order_by("case", "pk")
+    return {
+        "readings": [list(row) for row in readings.values_list("pk", "case")],
+        "settled": settled_readings(study).count(),
+        "reference_version": reference.version if reference else None,
+        "long_dwell_ms": study.long_dwell_ms,
+    }
+
+
+def is_outdated(run: PerceptionRun | None) -> bool:
+    """Whether the readings, the reference or the long dwell have changed since."""
+    return run is not None and bool(run.plan != plan(run.study))

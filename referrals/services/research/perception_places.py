@@ -1,0 +1,102 @@
+"""Measuring the places of a study's readings, and keeping them in the steps of a run."""
+
+import io
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import takewhile
+
+import numpy as np
+
+from corax.findings import Finding, Label
+from corax.perception.outcomes import Outlines, Verdict, judge_marks, judge_text, measure
+from corax.perception.places import Places, Read, Textures
+from corax.regions import Box, Region
+from corax.reports.hierarchy import is_reported
+from referrals.models import Case, PerceptionRun, Reading, Report, Study
+from referrals.services.intake.images import load_image
+from referrals.services.reading import gaze, reports
+
+
+def read_of(reading: Reading, report: Report) -> Read | None:
+    """None where nothing shows where the reader looked."""
+    trace = gaze.trace_of(reading)
+    if trace is None or not trace.recording.source.shows_attention:
+        return None
+    said = (report.labels.get(name, Label.NEGATIVE) for name in reading.study.findings)
+    count = sum(Label(label).is_reported for label in said)
+    read = Read(reading.case.image.size, trace.recording, report.marks, count, trace.lost_ms)
+    return read if len(read.fixations) else None
+
+
+def textures_of(case: Case) -> Textures:
+    return Textures(lambda: load_image(case.image).display())
+
+
+def measure_next(run: PerceptionRun, step: PerceptionRun, deadline: float) -> None:
+    """Measure the next readings of one case into the step: one at least, and until the deadline."""
+    study, waiting = run.study, run.plan["readings"][run.measured :]
+    step.case = case = study.cases.select_related("image").get(pk=waiting[0][1])
+    textures, outlines = textures_of(case), outlines_of(case, run.plan["reference_version"])
+    earlier = study.perception_runs.filter(case=case).values_list("places", flat=True)
+    for places in unpacked(earlier).values():
+        textures.remember(places)
+    numbers = dict(study.memberships.values_list("user", "number"))
+    measured = defaultdict(list)
+    for pk, _ in takewhile(lambda planned: planned[1] == case.pk, waiting):
+        reading = case.readings.get(pk=pk)
+        reading.study, report = study, reading.reports.get(kind=Report.Kind.INITIAL)
+        if read := read_of(reading, report):
+            verdict = judge(study, report, read, outlines) if outlines else None
+            places = measure(read, textures, verdict, study.findings, run.plan["long_dwell_ms"])
+            places["case"], places["reading"] = case.number, pk
+            places["reader"] = numbers[reading.reader_id]
+            measured[read.recording.source.value].append(places)
+        run.measured += 1
+        if time.monotonic() > deadline:
+            break
+    step.places = packed(measured)
+
+
+def outlines_of(case: Case, version: int | None) -> Outlines:
+    """A finding that is present and not outlined could be anywhere, so it is not scored."""
+    if version is None:
+        return {}
+    truths = case.reference_findings.filter(
+        reference__version=version, finding__in=case.study.findings
+    )
+    return {
+        truth.finding: [Box(*box) for box in truth.boxes]
+        for truth in truths.order_by("finding")
+        if truth.boxes or not truth.present
+    }
+
+
+def judge(study: Study, report: Report, read: Read, outlines: Outlines) -> Verdict:
+    if study.report_style == Study.ReportStyle.MARKS:
+        return judge_marks(report.marks, outlines)
+    said = reports.labelled(report)
+
+    def says(finding: str, region: Region) -> bool:
+        return is_reported(Finding(finding), said.labels, said.mentions, region, read.size)
+
+    return judge_text(says, outlines)
+
+
+def places_by_source(run: PerceptionRun) -> dict[str, Places]:
+    return unpacked(run.steps.exclude(case=None).values_list("places", flat=True))
+
+
+def packed(by_source: Mapping[str, list[Places]]) -> bytes:
+    file = io.BytesIO()
+    arrays = {source: np.concatenate(parts) for source, parts in by_source.items()}
+    np.savez(file, allow_pickle=False, **arrays)
+    return file.getvalue()
+
+
+def unpacked(files: Iterable[bytes | memoryview]) -> dict[str, Places]:
+    by_source = defaultdict(list)
+    for file in files:
+        for source, places in np.load(io.BytesIO(file)).items():
+            by_source[source].append(places)
+    return {source: np.concatenate(by_source[source]) for source in sorted(by_source)}

@@ -1,0 +1,1 @@
+"""A study's protocol, its people and its progress."""

@@ -1,0 +1,138 @@
+"""Setting a study's protocol: freely in a draft, and by recorded amendment after its launch."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from corax.errors import InputError
+from corax.findings import Finding
+from corax.tables import plain
+from referrals.errors import ConflictError
+from referrals.models import Lesson, Reading, Role, Study
+from referrals.models.studies import MAX_FINDINGS
+from referrals.services.intake import detections
+from referrals.services.reading import readings
+from referrals.services.setup import people, studies
+from referrals.users import User
+
+# Changing one of these would make earlier and later readings incomparable.
+FROZEN = (
+    "design",
+    "feedback",
+    "blocks",
+    "unaided_percent",
+    "findings",
+    "report_style",
+    "ratings",
+    "detector",
+)
+AMENDABLE = (
+    "name",
+    "instructions",
+    "consent",
+    "washout_days",
+    "managers_read",
+    "gaze",
+    "long_dwell_ms",
+    "thresholds",
+    "grounder",
+    "second_look",
+    "votes",
+    "resolution",
+    "agreement_percent",
+)
+
+
+@transaction.atomic
+def create_study(manager: User, **protocol: Any) -> Study:
+    study = Study()
+    apply(study, protocol)
+    people.add_member(study, manager, Role.MANAGER)
+    return study
+
+
+@transaction.atomic
+def change(study: Study, author: User, values: Mapping[str, Any], reason: str = "") -> None:
+    studies.lock(study)
+    changed = {name: value for name, value in values.items() if value != getattr(study, name)}
+    if not changed:
+        return
+    if study.launched_at:
+        record_amendment(study, author, changed, reason)
+    else:
+        studies.lock_draft(study)
+    apply(study, changed)
+    if "consent" in changed:
+        study.memberships.update(consented_at=None)
+    if "long_dwell_ms" in changed:
+        Lesson.objects.filter(reading__study=study).delete()
+    if "detector" in changed:
+        study.cases.update(detection=None)
+        detections.request_scoring(study)
+
+
+@transaction.atomic
+def set_closed(study: Study, author: User, closed: bool) -> None:
+    """A closed study takes no more readings."""
+    studies.lock(study)
+    if not study.launched_at:
+        raise ConflictError("The study has not been launched.")
+    if study.closed_at and not closed and study.feedback == Study.Feedback.EXAM:
+        raise ConflictError("The exam's answers have been shown, so it cannot open again.")
+    if closed != bool(study.closed_at):
+        study.closed_at = timezone.now() if closed else None
+        study.save(update_fields=["closed_at"])
+        reason = "Closed to reading." if closed else "Opened again."
+        study.amendments.create(author=author, changes={}, reason=reason)
+        if study.feedback == Study.Feedback.EXAM:
+            # Only finished readings are graded, and their learners can no longer finish these.
+            for reading in study.readings.filter(state=Reading.State.SUBMITTED):
+                readings.finish(reading, active_ms=reading.reading_ms)
+
+
+def record_amendment(study: Study, author: User, changed: Mapping[str, Any], reason: str) -> None:
+    if frozen := [name for name in changed if name in FROZEN]:
+        raise ConflictError(f"The launch has frozen {', '.join(frozen)}. Create a new study.")
+    if not reason.strip():
+        raise InputError("The study has been launched, so give a reason for the amendment.")
+    changes = {name: [getattr(study, name), value] for name, value in changed.items()}
+    study.amendments.create(author=author, changes=changes, reason=reason)
+
+
+def apply(study: Study, values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        setattr(study, name, value)
+    for name, offered in (
+        ("detector", ["", *settings.CORAX_DETECTORS]),
+        ("grounder", settings.CORAX_GROUNDERS),
+    ):
+        if name in values and values[name] not in offered:
+            raise InputError(f"This site's {name}s are {', '.join(filter(None, offered))}.")
+    study.findings = spelled(study.findings)
+    check(study)
+    study.save()
+
+
+def spelled(findings: list[str]) -> list[str]:
+    """Each finding once, and the CheXpert ones in their own spelling."""
+    known = {plain(finding): finding.value for finding in Finding}
+    return list({plain(name): known.get(plain(name), name) for name in findings}.values())
+
+
+def check(study: Study) -> None:
+    if not 0 < len(study.findings) <= MAX_FINDINGS or Finding.NO_FINDING in study.findings:
+        raise InputError(f"Choose from 1 to {MAX_FINDINGS} findings, other than No Finding.")
+    has_own_findings = len(study.referable) < len(study.findings)
+    if has_own_findings and study.report_style != Study.ReportStyle.MARKS:
+        raise InputError("Findings of your own are reported by marks, so choose those as reports.")
+    if not (study.detector or study.second_look) and study.design != Study.Design.UNAIDED:
+        raise InputError("Referrals need a detector. Choose one, a second look, or no aid at all.")
+    if study.feedback and (study.design != Study.Design.UNAIDED or study.blocks > 1):
+        raise InputError("A course gives no referrals: choose the unaided design, in one block.")
+    if study.unaided_percent and study.design != Study.Design.SEQUENTIAL:
+        raise InputError("Only a second-reader design leaves a share of its cases unaided.")
+    if not study.thresholds.keys() <= set(study.findings):
+        raise InputError("A threshold is set for a finding that the study does not have.")

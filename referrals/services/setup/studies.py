@@ -1,0 +1,44 @@
+"""A study's life: drafted, previewed, launched, and closed."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from referrals.errors import ConflictError
+from referrals.models import Study
+from referrals.services.intake import import_steps
+from referrals.services.records.purging import purge
+from referrals.services.setup import allocation
+
+
+def ready_to_read(name: str) -> dict[str, Any]:
+    """The fields of a study that one person can start on at once."""
+    return {"name": name, "managers_read": True, "launched_at": timezone.now()}
+
+
+def lock(study: Study) -> None:
+    """Wait for others who are changing the study, until the transaction ends."""
+    study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+
+
+def lock_draft(study: Study) -> None:
+    """Hold a draft in order to change it. Previews of it as it was are discarded."""
+    lock(study)
+    if study.launched_at:
+        raise ConflictError("The study has been launched, so this can no longer change.")
+    purge(study.readings.all())
+
+
+@transaction.atomic
+def launch(study: Study) -> None:
+    """Freeze the protocol and let the readers in."""
+    lock_draft(study)
+    if study.cases.filter(practice=False).count() < study.blocks:
+        raise ConflictError("Add cases first: at least one for each block, besides practice cases.")
+    if study.feedback and not study.references.exists():
+        raise ConflictError("A course needs answers. Give its cases a reference first.")
+    allocation.shuffle_cases(study)
+    study.launched_at = timezone.now()
+    study.save(update_fields=["launched_at"])
+    import_steps.request(study)

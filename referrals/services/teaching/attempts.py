@@ -1,0 +1,153 @@
+"""Judging a course's readings against its reference, and keeping the judgements up to date."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet, TextField, Value
+from django.db.models.functions import Cast
+
+from corax.gaze.coverage import zone_coverage
+from corax.gaze.dwell import Miss, dwell_ms, kind_of_miss
+from corax.regions import Box, Region
+from corax.teaching.feedback import ERRORS, Answer, Result, judge, zone_of
+from corax.teaching.record import Attempt, Judged
+from corax.tracking_loss import is_in_doubt
+from referrals.models import Lesson, Reading, ReferenceFinding, ReferenceStandard, Report, Study
+from referrals.services.reading import gaze, reports
+from referrals.services.reference import references
+from referrals.services.reference.references import Truth
+
+Truths = Mapping[tuple[int, str], Truth]
+ByReader = dict[int, list[Attempt]]
+BATCH_SIZE = 200
+WENT_WRONG = Q(*(Q(findings__contains=[[error]]) for error in sorted(ERRORS)), _connector="OR")
+
+
+class Judgement(NamedTuple):
+    findings: list[Judged]
+    coverage: dict[str, float]
+
+
+def counted(readings: QuerySet[Reading]) -> QuerySet[Reading]:
+    return readings.filter(state=Reading.State.FINISHED, by_expert=False)
+
+
+def up_to_date(study: Study, readings: QuerySet[Reading], coverage: bool = False) -> ByReader:
+    """The attempts that count, in order, against the newest reference."""
+    bring_up_to_date(study, readings, references.newest(study))
+    return by_reader(counted(readings), coverage)
+
+
+def bring_up_to_date(
+    study: Study, readings: QuerySet[Reading], reference: ReferenceStandard | None
+) -> None:
+    if reference is None:
+        return
+    stale = counted(readings).exclude(lesson__reference=reference).order_by("pk")
+    versions = dict(stale.values_list("pk", "lesson__reference"))
+    earlier = set(versions.values()) - {None}
+    for version in earlier:
+        carry_forward(readings, version, reference)
+    ids = list(stale.values_list("pk", flat=True) if earlier else versions)
+    for start in range(0, len(ids), BATCH_SIZE):
+        judge_all(study, ids[start : start + BATCH_SIZE], reference)
+
+
+@transaction.atomic
+def carry_forward(readings: QuerySet[Reading], earlier: int, newest: ReferenceStandard) -> None:
+    """A judgement stands where two versions of the reference say the same of its case."""
+    own = readings.filter(lesson__reference=earlier).order_by()
+    both = ReferenceFinding.objects.filter(reference__in=[earlier, newest.pk])
+    said = both.values("case", "finding", "present", "boxes").annotate(versions=Count("pk"))
+    changed = {truth["case"] for truth in said.filter(versions=1)}
+    standing = Lesson.objects.filter(reading__in=own.exclude(case__in=changed))
+    # Locked in order, since a teacher and a learner may do this at once.
+    in_order = standing.select_for_update(no_key=True).order_by("pk")
+    Lesson.objects.filter(pk__in=in_order).update(reference=newest)
+
+
+def judge_all(study: Study, ids: list[int], reference: ReferenceStandard) -> None:
+    readings = study.readings.filter(pk__in=ids).select_related("case__image").order_by("pk")
+    batch = list(readings.prefetch_related("reports", "recordings"))
+    truths = references.truths_of(reference, {reading.case_id for reading in batch})
+    store(reference, {each.pk: assess(each, truths, gaze.trace_of(each)) for each in batch})
+
+
+def store(reference: ReferenceStandard, by_reading: Mapping[int, Judgement]) -> None:
+    """Without their dwell times, findings are judged in few ways, and each is parsed once."""
+    rows = (
+        Lesson(
+            reading_id=pk,
+            reference=reference,
+            findings=[each[:-1] for each in findings],
+            coverage=coverage,
+        )
+        for pk, (findings, coverage) in by_reading.items()
+    )
+    Lesson.objects.bulk_create(
+        rows,
+        update_conflicts=True,
+        unique_fields=["reading"],
+        update_fields=["reference", "findings", "coverage"],
+    )
+
+
+def by_reader(readings: QuerySet[Reading], coverage: bool = False) -> ByReader:
+    """The attempts as they were last judged, in the order given."""
+    rows = readings.values_list(
+        "reader",
+        "pk",
+        "position",
+        "case",
+        "finished_at",
+        Cast("lesson__findings", TextField()),
+        "lesson__coverage" if coverage else Value(None, TextField()),
+    )
+    attempts = defaultdict(list)
+    for reader, pk, position, case, at, findings, covered in rows:
+        # One that was finished a moment ago, or whose course has no answers, is not judged yet.
+        if findings:
+            attempts[reader].append(Attempt(pk, position, case, at, parsed(findings), covered))
+    return attempts
+
+
+@lru_cache(maxsize=4096)
+def parsed(findings: str) -> tuple[Judged, ...]:
+    return tuple(
+        Judged(finding, Result(result), zone, miss and Miss(miss))
+        for finding, result, zone, miss in json.loads(findings)
+    )
+
+
+def assess(reading: Reading, truths: Truths, trace: gaze.Trace | None) -> Judgement:
+    study, size, answer = reading.study, reading.case.image.size, answer_of(reading)
+    looks = trace.looks if trace else None
+    findings = []
+    for name in study.findings:
+        truth = truths.get((reading.case_id, name), Truth(reading.case_id, name, None))
+        outlines = [Box(*box) for box in truth.boxes]
+        zone = zone_of(outlines, size) if outlines else None
+        one = Judged(name, judge(answer, name, truth.present, outlines), zone)
+        if one.result.is_miss and outlines and trace and looks:
+            dwell = dwell_ms(looks, Region.around(outlines))
+            miss = kind_of_miss(dwell, study.long_dwell_ms)
+            if not is_in_doubt(miss, trace.lost_ms, study.long_dwell_ms):
+                one = one._replace(miss=miss, dwell_ms=dwell)
+        findings.append(one)
+    coverage = {zone.name: zone.covered for zone in zone_coverage(looks, size)} if looks else {}
+    return Judgement(findings, coverage)
+
+
+def first_report(reading: Reading) -> Report:
+    return next(each for each in reading.reports.all() if each.kind == Report.Kind.INITIAL)
+
+
+def answer_of(reading: Reading) -> Answer:
+    report, marks = first_report(reading), defaultdict(list)
+    for mark in report.marks:
+        marks[mark["finding"]].append((mark["x"], mark["y"]))
+    return Answer(reports.labelled(report), reading.case.image.size, dict(marks))

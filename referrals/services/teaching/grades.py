@@ -1,0 +1,160 @@
+"""A learner's record and a class's. Grades count only the first attempt at each case."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from heapq import nlargest
+
+from django.db.models import Count, Q, QuerySet
+
+from corax.evaluation.spreadsheets import Cell
+from corax.gaze.coverage import lung_zones
+from corax.teaching import record, schedule
+from corax.teaching.record import Attempt, Grade, Share, Stretch, Zone
+from referrals.models import Membership, Reading, ReferenceFinding, Role, Study
+from referrals.services.reference import references
+from referrals.services.setup import exposure
+from referrals.services.teaching import attempts
+
+HARDEST_SHOWN = 10
+LATEST_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class PastCase:
+    reading: int
+    case: str
+    right: bool | None
+
+
+@dataclass(frozen=True)
+class Learning:
+    grade: Grade
+    to_repeat: int
+    curve: list[Stretch]
+    sensitivity: dict[str, Share]
+    zones: dict[str, Zone]
+    latest: list[PastCase]
+
+
+@dataclass(frozen=True)
+class Learner:
+    member: int
+    name: str
+    attempts: int
+    grade: Grade
+
+
+@dataclass(frozen=True)
+class HardCase:
+    case: int
+    name: str
+    right: Share
+    errors: list[str]
+
+
+@dataclass(frozen=True)
+class ClassRecord:
+    learners: list[Learner]
+    sensitivity: dict[str, Share]
+    hardest: list[HardCase]
+
+
+def of_learner(member: Membership, viewable: QuerySet[Reading]) -> Learning:
+    """Of the latest cases it lists those that are `viewable`: one that is open again is not."""
+    study = member.study
+    own = study.readings.filter(reader=member.user_id)
+    history = attempts.up_to_date(study, own, coverage=True)[member.user_id]
+    first = record.first_attempts(history)
+    practises = study.feedback == Study.Feedback.PRACTICE
+    return Learning(
+        grade=grade_of(member, first, owed(study)),
+        to_repeat=len(schedule.being_relearnt(history)) if practises else 0,
+        curve=record.stretches(first),
+        sensitivity=record.sensitivities(first),
+        zones=record.zones(first, lung_zones((1, 1))),
+        latest=past_cases(history[-LATEST_SHOWN:], viewable),
+    )
+
+
+def past_cases(latest: list[Attempt], viewable: QuerySet[Reading]) -> list[PastCase]:
+    shown = viewable.filter(pk__in=[each.reading for each in latest]).select_related("case")
+    names = {reading.pk: reading.case.pseudonym for reading in shown.only("case__number")}
+    return [
+        PastCase(each.reading, names[each.reading], each.is_right if each.is_scored else None)
+        for each in reversed(latest)
+        if each.reading in names
+    ]
+
+
+def of_class(study: Study) -> ClassRecord:
+    graded = list(learners(study))
+    first = [attempt for _, own in graded for attempt in own]
+    return ClassRecord(
+        [learner for learner, _ in graded], record.sensitivities(first), hardest(study, first)
+    )
+
+
+def learners(study: Study) -> Iterator[tuple[Learner, list[Attempt]]]:
+    """Each with their first attempts. Teachers' own practice is left out."""
+    by_reader = attempts.up_to_date(study, study.readings.all())
+    expected = owed(study)
+    for member in study.memberships.filter(role=Role.READER, erased=False).select_related("user"):
+        history = by_reader[member.user_id]
+        first = record.first_attempts(history)
+        grade = grade_of(member, first, expected)
+        yield Learner(member.pk, member.user.username, len(history), grade), first
+
+
+def owed(study: Study) -> dict[int, int]:
+    """The cases that a closed exam expected an answer to, each with its number of findings."""
+    if study.feedback != Study.Feedback.EXAM or not study.closed_at:
+        return {}
+    answers = ReferenceFinding.objects.filter(
+        reference=references.newest(study), finding__in=study.findings
+    )
+    return dict(answers.values_list("case").annotate(found=Count("pk", filter=Q(present=True))))
+
+
+def grade_of(member: Membership, first: list[Attempt], expected: Mapping[int, int]) -> Grade:
+    """An `expected` case that was never answered is not right, and nothing on it found."""
+    grade, left = record.grade(first), expected.keys() - {attempt.case for attempt in first}
+    if left:
+        withheld = member.study.cases.exclude(pk__in=exposure.readable_cases(member))
+        left -= set(withheld.values_list("pk", flat=True))
+    return Grade(
+        Share(grade.right.count, grade.right.total + len(left)),
+        Share(grade.found.count, grade.found.total + sum(expected[case] for case in left)),
+        grade.overcalls,
+    )
+
+
+def hardest(study: Study, first: list[Attempt]) -> list[HardCase]:
+    by_case = defaultdict(list)
+    for attempt in first:
+        by_case[attempt.case].append(attempt)
+    right = {case: record.right_of(own) for case, own in by_case.items()}
+    failed = (case for case, share in right.items() if share.count < share.total)
+    worst = nlargest(HARDEST_SHOWN, failed, key=lambda case: schedule.failing(right[case]))
+    cases = study.cases.in_bulk(worst)
+    return [HardCase(pk, cases[pk].pseudonym, right[pk], errors_in(by_case[pk])) for pk in worst]
+
+
+def errors_in(own: list[Attempt]) -> list[str]:
+    errors = (each for each, _ in record.tally(own) if each.result.is_error)
+    return sorted({f"{each.finding} {each.result}" for each in errors})
+
+
+def table(study: Study) -> Iterator[list[Cell]]:
+    yield ["learner", "cases", "right", "share_right", "findings", "found", "overcalls", "attempts"]
+    for learner, _ in learners(study):
+        right, found = learner.grade.right, learner.grade.found
+        cases: list[Cell] = [right.total, right.count, right.value]
+        yield [
+            learner.name,
+            *cases,
+            found.total,
+            found.count,
+            learner.grade.overcalls,
+            learner.attempts,
+        ]

@@ -1,0 +1,111 @@
+"""Which of a course's cases a learner has, and which comes next.
+
+The next case is chosen from a bounded number of rows, however large the course and the record.
+"""
+
+import random
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.lookups import IsNull
+from django.utils import timezone
+
+from corax.regions import Box
+from corax.teaching import schedule
+from corax.teaching.feedback import zone_of
+from referrals.models import Case, Lesson, Membership, Reading, ReferenceFinding, Study
+from referrals.services.reference import references
+from referrals.services.setup import exposure
+from referrals.services.teaching import attempts
+
+# A new case is drawn from this many, by the weak spots of this many attempts.
+CANDIDATES, RECENT_ATTEMPTS = 100, 100
+# More than can be waiting out an interval at once, so that one is due if any is.
+OLDEST_ERRORS = (schedule.INTERVALS[-1][0] + 1) * len(schedule.INTERVALS)
+
+
+Lesions = list[tuple[str, str | None]]
+
+
+def row_by_row(rows: QuerySet[Any]) -> IsNull:
+    """`Exists`, which PostgreSQL would make a join, and work out whole before the first row."""
+    return IsNull(Subquery(rows.order_by().values("pk")), False)
+
+
+class Syllabus:
+    def __init__(self, member: Membership) -> None:
+        self.member, self.study = member, member.study
+        self.readings = self.study.readings.filter(reader=member.user_id)
+        self.counted = attempts.counted(self.readings)
+        self.readable = exposure.readable_cases(member)
+        self.reference = references.newest(self.study)
+        self.answers = ReferenceFinding.objects.filter(
+            reference=self.reference, finding__in=self.study.findings
+        )
+
+    @cached_property
+    def cases(self) -> QuerySet[Case]:
+        """Those that the learner may be given, of which the reference says anything."""
+        has_answer = Exists(self.answers.filter(case=OuterRef("pk")))
+        return self.readable.filter(has_answer)
+
+    @cached_property
+    def last(self) -> tuple[int, int]:
+        """The position and the round of the learner's latest reading."""
+        return self.readings.values_list("position", "round").last() or (0, 0)
+
+    @property
+    def seed(self) -> str:
+        return f"{self.study.seed} {self.member.number} {self.last[0]}"
+
+    def next_case(self) -> int | None:
+        """An exam gives each case once, in a random order. Practice follows the record."""
+        # An exam's too, or its grades would have to wait for all of them.
+        attempts.bring_up_to_date(self.study, self.readings, self.reference)
+        if self.study.feedback == Study.Feedback.EXAM:
+            left = sorted(self.candidates(self.readings))
+            return random.Random(self.seed).choice(left) if left else None
+        # Repeats take turns with new cases, or a struggling learner would circle among a few.
+        if self.last[1] > 1:
+            return self.new_case() or self.due_case()
+        return self.due_case() or self.new_case()
+
+    def due_case(self) -> int | None:
+        steps = len(schedule.INTERVALS)
+        errors = self.counted.filter(
+            row_by_row(Lesson.objects.filter(attempts.WENT_WRONG, pk=OuterRef("pk"))),
+            row_by_row(self.readable.filter(pk=OuterRef("case"))),
+            ~Exists(self.counted.filter(case=OuterRef("case"), round=OuterRef("round") + steps)),
+        )
+        oldest = self.counted.filter(case__in=errors.values("case")[:OLDEST_ERRORS])
+        history = attempts.by_reader(oldest)[self.member.user_id]
+        return next(iter(schedule.due_again(history, self.last[0], timezone.now())), None)
+
+    def new_case(self) -> int | None:
+        if not (new := self.candidates(self.counted)):
+            return None
+        latest = self.counted.filter(round=1).reverse()[:RECENT_ATTEMPTS]
+        recent = attempts.by_reader(latest, coverage=True)[self.member.user_id]
+        return schedule.draw(new, recent, self.seed)
+
+    def candidates(self, met: QuerySet[Reading]) -> dict[int, Lesions]:
+        """The cases that were not `met`: in a large course, those among a random few."""
+        unmet = ~Exists(met.filter(case=OuterRef("pk")))
+        highest = self.study.cases.values_list("number", flat=True).last() or 0
+        numbers = random.Random(self.seed).sample(range(1, highest + 1), min(highest, CANDIDATES))
+        few = self.lesions_on(self.readable.filter(unmet, number__in=numbers))
+        return few or self.lesions_on(self.cases.filter(unmet)[:CANDIDATES])
+
+    def lesions_on(self, cases: QuerySet[Case]) -> dict[int, Lesions]:
+        """Of those that have an answer: the finding and the zone of all that is present."""
+        rows = cases.values_list("pk", "image__width", "image__height")
+        sizes = {case: (width, height) for case, width, height in rows}
+        answers = self.answers.filter(case__in=sizes)
+        columns = ("case", "finding", "present", "boxes")
+        lesions: dict[int, Lesions] = defaultdict(list)
+        for case, finding, present, boxes in answers.values_list(*columns):
+            zone = zone_of([Box(*box) for box in boxes], sizes[case]) if boxes else None
+            lesions[case] += [(finding, zone)] if present else []
+        return lesions
