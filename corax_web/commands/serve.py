@@ -54,6 +54,8 @@ def command(
         # Under nohup a hang-up is meant to be ignored.
         if stop_signal != signal.SIGHUP or signal.getsignal(stop_signal) != signal.SIG_IGN:
             signal.signal(stop_signal, stop)
+    # NumPy's threads wait for each other, which on a busy machine triples a dashboard's time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Starting makes much and drops little. `serve` turns the collector on again.
     gc.disable()
     with (

@@ -56,7 +56,9 @@ class SubmissionSerializer(serializers.Serializer[Reading]):
 
     @extend_schema_field(ReportSerializer(many=True))
     def get_reports(self, reading: Reading) -> object:
-        return ReportSerializer(reading.reports, many=True).data if reading.submitted_at else []
+        # Its fields are plain JSON, and building the serializer would cost more than the query.
+        fields = ReportSerializer.Meta.fields
+        return list(reading.reports.values(*fields)) if reading.submitted_at else []
 
     @extend_schema_field(AnalysisSerializer(allow_null=True))
     def get_analysis(self, reading: Reading) -> object:

@@ -18,6 +18,7 @@ from referrals.services.reading import analysis, dictations, gaze, reports
 from referrals.services.reading.reports import Draft
 from referrals.services.records import audit
 
+SET_BY_SUBMITTING = ["state", "draft", "submitted_at", "reading_ms"]
 WHY_NOT = {
     Reading.State.WAITING: "This case has not been opened yet.",
     Reading.State.OPEN: "This report has not been submitted yet.",
@@ -76,15 +77,16 @@ def submit(reading: Reading, draft: Draft, active_ms: float | None = None) -> No
     report = reports.store(reading, Report.Kind.INITIAL, draft)
     reading.state, reading.submitted_at = Reading.State.SUBMITTED, timezone.now()
     reading.reading_ms = active_part(reading, active_ms)
-    reading.draft = {**reading.draft, **asdict(draft), "active_ms": reading.reading_ms}
-    reading.save(update_fields=["state", "submitted_at", "reading_ms", "draft"])
     log(audit.Action.SUBMIT, reading, report=report.kind)
-    if reading.arm == Reading.Arm.AIDED:
-        analysis.request(reading, report)
-    elif reading.study.design == Study.Design.UNAIDED:
+    if reading.study.design == Study.Design.UNAIDED:
         # Nothing is left to show or to decide.
         reports.finalise(report)
         close(reading, active_ms)
+        return
+    reading.draft = {**reading.draft, **asdict(draft), "active_ms": reading.reading_ms}
+    reading.save(update_fields=SET_BY_SUBMITTING)
+    if reading.arm == Reading.Arm.AIDED:
+        analysis.request(reading, report)
 
 
 @transaction.atomic
@@ -127,7 +129,7 @@ def close(reading: Reading, active_ms: float | None) -> None:
     active = max(active_part(reading, active_ms), reading.reading_ms or 0)
     reading.decision_ms = active - (reading.reading_ms or 0)
     reading.idle_ms = 0 if active_ms is None else elapsed_ms(reading) - active
-    reading.save(update_fields=["state", "finished_at", "draft", "decision_ms", "idle_ms"])
+    reading.save(update_fields=[*SET_BY_SUBMITTING, "finished_at", "decision_ms", "idle_ms"])
     outcomes.invalidate(reading.study_id, [reading.pk])
 
 
