@@ -89,6 +89,8 @@ def upload_reply(study: Study, file: IO[bytes]) -> Response:
 
 
 class CaseViewSet(mixins.RetrieveModelMixin, ViewSet[Case]):
+    """A case of a study that you manage."""
+
     queryset = Case.objects.none()
     serializer_class = CaseSerializer
 
@@ -109,6 +111,7 @@ class CaseViewSet(mixins.RetrieveModelMixin, ViewSet[Case]):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @action(["get"], detail=True)
     def pixels(self, request: Request, pk: str) -> FileResponse:
+        """The case's image."""
         case = self.get_object()
         audit.viewed(self.user.pk, case, "image")
         return pixels_response(case.image)

@@ -105,6 +105,8 @@ class IntakeViewSet(ViewSet[Study]):
 
 
 class ImportViewSet(mixins.RetrieveModelMixin, ViewSet[Import]):
+    """How far an import has come."""
+
     queryset = Import.objects.none()
     serializer_class = BulkImportSerializer
 
@@ -152,6 +154,7 @@ class HeldImageViewSet(ViewSet[HeldImage]):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @action(["get"], detail=True)
     def pixels(self, request: Request, pk: str) -> FileResponse:
+        """The held image, to look at."""
         held = self.get_object()
         audit.record(
             audit.Action.VIEW, self.user.pk, held.study_id, shown="held image", held=held.pk

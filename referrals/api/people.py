@@ -39,6 +39,7 @@ class MemberViewSet(ViewSet[Membership]):
         return access.managed_members(self.user)
 
     def partial_update(self, request: Request, pk: str) -> Response:
+        """Change a member's role, experience or access."""
         member, values = self.get_object(), validated(MemberSerializer, request, partial=True)
         people.change_member(member, self.user, **values)
         return Response(MemberSerializer(member).data)

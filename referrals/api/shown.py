@@ -23,4 +23,5 @@ class ShownReadingViewSet(ViewSet[Reading]):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @action(["get"], detail=True)
     def pixels(self, request: Request, pk: str) -> FileResponse:
+        """The reading's image."""
         return pixels_response(self.shown("image").case.image)
