@@ -135,7 +135,7 @@ class Site:
     def send(self, case, **content):
         """As each visitor who was not denied a bare request, leaving no trace."""
         operation = case.operation
-        pattern = re.sub(r"{\w+}", "[^/]+", operation.path)
+        pattern = re.sub(r"{\w+}", "[^/]+", operation.path.replace("{id}", "[0-9]+"))
         for token, urls in self.visitors:
             if (token, operation.label) in self.denied:
                 continue
