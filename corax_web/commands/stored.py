@@ -32,7 +32,6 @@ study_option = click.option(
 @contextmanager
 def opened_site(data_dir: Path | None) -> Iterator[None]:
     """Models and services can be imported inside."""
-    from django.core.management import call_command
     from django.db import connections
 
     from corax_web.runtime.environment import any_database, django_ready
@@ -40,7 +39,9 @@ def opened_site(data_dir: Path | None) -> Iterator[None]:
     if data_dir:
         os.environ["CORAX_DATA_DIR"] = str(data_dir.resolve())
     with any_database(), django_ready():
-        call_command("migrate", verbosity=0, skip_checks=True)
+        from corax_web.runtime.schema import migrate
+
+        migrate()
         yield
         connections.close_all()
 

@@ -14,6 +14,7 @@ from django.db import connection
 from django.urls import get_resolver
 from waitress.server import create_server
 
+from corax.collector import loading_for_good
 from corax_web.accounts.first_account import first_account_path
 from corax_web.logs import capture_strays
 from corax_web.runtime.children import Child, program
@@ -36,15 +37,13 @@ def serve(
 ) -> None:
     """Run until interrupted."""
     capture_strays()
-    with aside() as other_process:
+    # The collector writes to what it visits, which would copy the pages that the forks share.
+    with loading_for_good(), aside() as other_process:
         prepared = other_process.submit(prepare_database)
         # The views and the labeler are loaded once, here, and shared by the site's processes.
         get_resolver().check()
         reports.site_labeler()
         prepared.result()
-    # The collector writes to what it visits, which would copy the shared pages.
-    gc.freeze()
-    gc.enable()
     children = [*(site(listener) for _ in range(settings.SITE_PROCESSES)), *map(worker, queues)]
     with ExitStack() as stack:
         for child in children:
